@@ -1,0 +1,1 @@
+//! Myriad's CPU executor: kernels compiled to SIMD by rustc, run with rayon

@@ -1,0 +1,1 @@
+//! Myriad's GPU executor, on wgpu

@@ -1,0 +1,1 @@
+//! Myriad's authority: schema, tick plan, leases, digests and the reference executor

@@ -1,0 +1,1 @@
+//! Myriad's WGSL: the kernel library, the engine passes and the bundled models
