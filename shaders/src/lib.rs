@@ -1,1 +1,36 @@
-//! Myriad's WGSL: the kernel library, the engine passes and the bundled models
+//! Myriad's WGSL: the kernel library, the engine's GPU passes and the bundled models.
+
+/// The kernel library. Its parts form one module, which is linked to a model in the kernel IR.
+pub const LIBRARY: &[&str] = &[
+    include_str!("../library/intrinsics.wgsl"),
+    include_str!("../library/integers.wgsl"),
+    include_str!("../library/floats.wgsl"),
+    include_str!("../library/device.wgsl"),
+    include_str!("../library/random.wgsl"),
+    include_str!("../library/grid.wgsl"),
+    include_str!("../library/tallies.wgsl"),
+];
+
+/// A model that ships inside the program.
+#[derive(Clone, Copy, Debug)]
+pub struct BundledModel {
+    /// The name that the command line takes.
+    pub name: &'static str,
+    /// Its `model.toml`.
+    pub manifest: &'static str,
+    /// Its `model.wgsl`.
+    pub code: &'static str,
+}
+
+macro_rules! bundled {
+    ($($name:literal),*) => {
+        &[$(BundledModel {
+            name: $name,
+            manifest: include_str!(concat!("../models/", $name, "/model.toml")),
+            code: include_str!(concat!("../models/", $name, "/model.wgsl")),
+        }),*]
+    };
+}
+
+/// The bundled models.
+pub const MODELS: &[BundledModel] = bundled!["life", "microbes", "wolf-sheep"];

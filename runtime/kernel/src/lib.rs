@@ -1,1 +1,17 @@
-//! Myriad's compiler: WGSL to kernel IR, and on to WGSL, Rust or an interpreter
+//! Myriad's compiler. naga parses and validates a model's WGSL; one lowering turns it into a
+//! small scalar IR; back ends print that IR as WGSL or Rust, or interpret it.
+
+mod error;
+mod front;
+mod interpret;
+pub mod ir;
+mod lower;
+pub mod passes;
+pub mod print;
+
+pub use error::{Code, Error, Location, Result, SourceFile, closest_name};
+pub use front::{
+    Field, Function, Layout, Parameter, Program, Scalar, Source, library_exports, with_deep_stack,
+};
+pub use interpret::{Fault, Interpreter, Machine};
+pub use lower::{Argument, Emitter, Host, Variable};

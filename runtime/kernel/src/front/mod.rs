@@ -1,0 +1,30 @@
+//! From a model's WGSL files to a validated naga module, with errors at the user's own lines.
+
+mod constants;
+mod explain;
+mod layout;
+mod library;
+mod program;
+mod source;
+mod tokens;
+
+pub(crate) use constants::OPAQUE_ONE;
+pub use layout::{Field, Layout, Scalar};
+pub(crate) use layout::{Numeric, Words};
+pub(crate) use library::library;
+pub use library::library_exports;
+pub(crate) use program::Validated;
+pub use program::{Function, Parameter, Program};
+pub use source::Source;
+
+/// Enough for the deepest nesting that the limits on a model allow. Untouched pages cost nothing.
+const COMPILER_STACK_BYTES: usize = 256 << 20;
+
+/// Runs `compile` on a stack that is deep enough for parsing and lowering, which both recurse.
+pub fn with_deep_stack<T: Send>(compile: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(COMPILER_STACK_BYTES);
+        let running = thread.spawn_scoped(scope, compile).expect("the system can start a thread");
+        running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}

@@ -1,0 +1,109 @@
+//! Transformations of whole kernels. None changes what a kernel computes.
+
+mod harden;
+
+use std::collections::BTreeMap;
+
+pub use harden::harden;
+
+use crate::ir::{Bound, ColumnId, Kernel, Op, Value};
+use crate::{Emitter, Result};
+
+/// Copies `kernel` into `emitter`. `rewrite` sees each operation with its operands already
+/// copied, and may give its value in place of a plain copy.
+fn replay(
+    kernel: &Kernel,
+    emitter: &mut Emitter,
+    mut rewrite: impl FnMut(&mut Emitter, &Op) -> Result<Option<Value>>,
+) -> Result<()> {
+    let arrays: Vec<u32> = kernel.arrays.iter().map(|length| emitter.array(*length)).collect();
+    let mut copies = vec![Value::FALSE, Value::TRUE];
+    for inst in &kernel.insts[copies.len()..] {
+        emitter.active = copies[inst.guard.index()];
+        emitter.origin = inst.origin;
+        let mut op = inst.op.map_operands(|operand| copies[operand.index()]);
+        if let Op::ReadLocal { array, .. } | Op::WriteLocal { array, .. } = &mut op {
+            *array = arrays[*array as usize];
+        }
+        let size = emitter.size();
+        let copy = match op {
+            Op::Loop => emitter.begin_loop(),
+            Op::Repeat { again, updates } => {
+                emitter.end_loop(again, updates);
+                Value::FALSE
+            }
+            op => rewrite(emitter, &op)?.unwrap_or_else(|| emitter.emit(op)),
+        };
+        // An older value keeps its own facts: after fusion, "it was stored, so it is finite" must
+        // not reach back and remove the check that makes it true.
+        if copy.index() >= size {
+            emitter.assume(copy, inst.facts);
+        }
+        copies.push(copy);
+    }
+    emitter.active = Value::TRUE;
+    Ok(())
+}
+
+fn rewritten(
+    kernel: &Kernel,
+    rewrite: impl FnMut(&mut Emitter, &Op) -> Result<Option<Value>>,
+) -> Result<Kernel> {
+    let mut emitter = Emitter::new(kernel.profile);
+    replay(kernel, &mut emitter, rewrite)?;
+    Ok(emitter.finish())
+}
+
+/// Replaces each maths function with the library's polynomial.
+pub fn expand(kernel: &Kernel) -> Result<Kernel> {
+    rewritten(kernel, |emitter, op| match *op {
+        Op::Math(math, a, b) => emitter
+            .call_scalar(&format!("strict_{}", math.name()), &[a, b][..math.arity()])
+            .map(Some),
+        _ => Ok(None),
+    })
+}
+
+/// One kernel that does to a row what `kernels` would, in turn. What one stores reaches the next
+/// in a register. None of them may gather what another writes.
+pub fn fuse(kernels: &[&Kernel]) -> Result<Kernel> {
+    let mut emitter = Emitter::new(kernels[0].profile);
+    let mut stored: BTreeMap<ColumnId, Value> = BTreeMap::new();
+    for kernel in kernels {
+        replay(kernel, &mut emitter, |_, op| {
+            Ok(match *op {
+                Op::Load(column) => stored.get(&column).copied(),
+                Op::Store { column, value } => {
+                    stored.insert(column, value);
+                    Some(Value::FALSE)
+                }
+                _ => None,
+            })
+        })?;
+    }
+    for (column, value) in stored {
+        emitter.emit(Op::Store { column, value });
+    }
+    Ok(emitter.finish())
+}
+
+/// The kernel's first run, if it needs one: it pushes an empty record wherever the kernel would
+/// push to a [`Bound::Counted`] queue, and writes nothing.
+pub fn counting(kernel: &Kernel) -> Result<Option<Kernel>> {
+    let pushes = kernel.pushes();
+    if pushes.iter().all(|(_, bound)| *bound != Bound::Counted) {
+        return Ok(None);
+    }
+    let counter = rewritten(kernel, |emitter, op| {
+        Ok(match *op {
+            Op::Push { queue, .. } if pushes.contains(&(queue, Bound::Counted)) => {
+                Some(emitter.emit(Op::Push { queue, record: Box::default() }))
+            }
+            // An endless loop is then a fault, and not a request for endless room.
+            Op::Fault { .. } => None,
+            _ if op.is_effect() => Some(emitter.word(0)),
+            _ => None,
+        })
+    })?;
+    Ok(Some(counter))
+}

@@ -1,0 +1,109 @@
+//! Prints a kernel as Rust over SIMD lanes: `Words` and `Mask`, with a function per operation.
+
+use std::fmt::Debug;
+
+use super::{COST_OF_A_BRANCH, Language, Spell, list, local_arrays, print, table_length};
+use crate::ir::{Binary, Inst, Kernel, Op, Type, Value};
+
+/// The statements that run once, and those that run for each vector of rows. The second part
+/// expects `live`, the mask of the lanes that hold a row.
+pub fn rust(kernel: &Kernel, spell: Spell) -> (String, String) {
+    let uniforms = kernel.insts.partition_point(|inst| inst.uniform);
+    let arrays = local_arrays(kernel)
+        .map(|(array, length)| format!("let mut a{array} = [splat(0); {length}];\n"));
+    let once = arrays.collect::<String>() + &print::<Rust>(kernel, 0..uniforms, spell);
+    (once, print::<Rust>(kernel, uniforms..kernel.insts.len(), spell))
+}
+
+struct Rust;
+
+impl Language for Rust {
+    fn cost(op: &Op) -> u32 {
+        match op {
+            Op::Gather { .. }
+            | Op::Scatter { .. }
+            | Op::Pick { .. }
+            | Op::ReadLocal { .. }
+            | Op::WriteLocal { .. } => COST_OF_A_BRANCH,
+            Op::Binary(Binary::Div, ..) => COST_OF_A_BRANCH,
+            _ => 1,
+        }
+    }
+
+    fn declare(kernel: &Kernel, value: Value) -> String {
+        let first = match kernel[value].ty {
+            Type::Bool => Value::FALSE.to_string(),
+            Type::Table => format!("[splat(0); {}]", table_length(kernel, value)),
+            _ => "splat(0)".into(),
+        };
+        format!("let mut {value} = {first};")
+    }
+
+    fn define(_: &Kernel, value: Value, expression: &str) -> String {
+        format!("let {value} = {expression};")
+    }
+
+    fn branch(guard: Value) -> String {
+        format!("if any(both({guard}, live)) {{")
+    }
+
+    fn begin_loop(body: Value, entered: Value, carried: &[(Value, Value)]) -> String {
+        let variables: String = carried
+            .iter()
+            .map(|(variable, first)| format!("let mut {variable} = {first};\n"))
+            .collect();
+        format!("{variables}let mut {body} = both({entered}, live);\nwhile any({body}) {{")
+    }
+
+    fn end_loop(kernel: &Kernel, body: Value, again: Value, updates: &[(Value, Value)]) -> String {
+        let variables = list(updates.iter().map(|(variable, _)| *variable).chain([body]));
+        let nexts = updates.iter().map(|(variable, next)| {
+            let select = if kernel[*variable].ty == Type::Bool { "select_mask" } else { "select" };
+            format!("{select}({body}, {next}, {variable})")
+        });
+        format!(
+            "({variables},) = ({},);\n}}",
+            list(nexts.chain([format!("both({body}, {again})")]))
+        )
+    }
+
+    fn expression(kernel: &Kernel, inst: &Inst) -> Option<String> {
+        let lanes = format!("both({}, live)", inst.guard);
+        Some(match &inst.op {
+            Op::Word(bits) => format!("splat({bits})"),
+            Op::Bool(truth) => format!("mask({truth})"),
+            Op::Unary(op, a) => format!("{}({a})", snake_case(op)),
+            Op::Binary(op, a, b) => format!("{}({a}, {b})", snake_case(op)),
+            Op::Select { condition, yes, no } => format!("select({condition}, {yes}, {no})"),
+            Op::Table(items) if inst.uniform => format!(
+                "[{}]",
+                list(items.iter().map(|item| match kernel[*item].op {
+                    Op::Word(bits) => format!("{bits}u32"),
+                    _ => format!("unpack({item})[0]"),
+                }))
+            ),
+            Op::Table(items) => format!("[{}]", list(items.iter())),
+            Op::Pick { table, index } if kernel[*table].uniform => {
+                format!("look_up(&{table}, {index})")
+            }
+            Op::Pick { table, index } => format!("read_local(&{table}, {index}, {lanes})"),
+            Op::ReadLocal { array, index } => format!("read_local(&a{array}, {index}, {lanes})"),
+            Op::WriteLocal { array, index, value } => {
+                format!("write_local(&mut a{array}, {index}, {value}, {lanes});")
+            }
+            _ => return None,
+        })
+    }
+}
+
+/// The lane functions are named after the operations: `FloatAdd` is `float_add`.
+fn snake_case(op: &impl Debug) -> String {
+    let mut name = String::new();
+    for letter in format!("{op:?}").chars() {
+        if letter.is_uppercase() && !name.is_empty() {
+            name.push('_');
+        }
+        name.push(letter.to_ascii_lowercase());
+    }
+    name
+}
