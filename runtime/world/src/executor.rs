@@ -1,0 +1,203 @@
+//! The contract between the authority, which decides, and an executor, which does the labour.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
+
+use myriad_kernel::Result;
+use myriad_kernel::ir::{QueueId, TableId};
+
+use crate::plan::Plan;
+
+/// A device that can run plans.
+pub trait Backend: Send + Sync {
+    /// Whether it wants the plan with its passes fused.
+    fn fuses(&self) -> bool {
+        true
+    }
+
+    /// The memory that one world takes with this much room, with all that the executor adds.
+    /// It never falls as the room grows.
+    fn bytes(&self, plan: &Plan, room: &Room) -> u64;
+
+    /// Starts a batch of worlds at tick 0. Every column of every row is zero.
+    fn start(&self, plan: Arc<Plan>, worlds: &[Founding]) -> Result<Box<dyn Executor>>;
+}
+
+/// A batch of worlds on a device.
+pub trait Executor: Send {
+    /// Gives some worlds more room. All that they hold stays, even in the middle of a tick.
+    fn grow(&mut self, rooms: &[(usize, Room)]) -> Result<()>;
+
+    /// Runs every world until it has finished the lease, paused or faulted, and reports on each.
+    /// After a pause the same lease is given again: paused worlds go on from the step that
+    /// paused, and the others stay as they are.
+    fn run(&mut self, lease: Lease) -> Result<Vec<Report>>;
+
+    /// The state of some worlds, between ticks.
+    fn read(&mut self, worlds: Range<usize>) -> Result<Vec<State<'_>>>;
+
+    /// Gives a world that has not yet run this state, in place of its setup. It has room for it.
+    fn load(&mut self, world: usize, state: &State) -> Result<()>;
+
+    /// What it has cost so far to talk to the device.
+    fn traffic(&self) -> Traffic {
+        Traffic::default()
+    }
+}
+
+/// How one world begins.
+#[derive(Clone, Debug)]
+pub struct Founding {
+    /// Its seed, parameters and sizes, as the kernels read them.
+    pub constants: Vec<u32>,
+    /// Its rows and slots.
+    pub books: Books,
+    /// Its first room.
+    pub room: Room,
+}
+
+/// The counts that describe a world's structure.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Books {
+    /// The rows of each table.
+    pub rows: Vec<u32>,
+    /// How many slots have ever been issued. The next fresh one has this number.
+    pub slots: u32,
+    /// How many ids wait in the free list.
+    pub free: u32,
+}
+
+/// What a world may use without asking. An executor never goes past it, whatever it has to spare.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Room {
+    /// The rows of each table.
+    pub rows: Vec<u32>,
+    /// The records of each counted queue. The room of a bounded one follows from its source's.
+    pub records: Vec<u32>,
+    /// The length of the free list.
+    pub free: u32,
+}
+
+/// One of the numbers in a [`Room`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pool {
+    /// The rows of a table.
+    Rows(TableId),
+    /// The records of a counted queue.
+    Records(QueueId),
+    /// The free list.
+    Free,
+}
+
+impl Room {
+    /// The size of a pool.
+    pub fn pool(&mut self, pool: Pool) -> &mut u32 {
+        match pool {
+            Pool::Rows(table) => &mut self.rows[table.index()],
+            Pool::Records(queue) => &mut self.records[queue.index()],
+            Pool::Free => &mut self.free,
+        }
+    }
+}
+
+/// The work that the authority grants.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lease {
+    /// Run the setup steps.
+    Setup,
+    /// Run whole ticks.
+    Ticks {
+        /// How many ticks each world will have finished, in all.
+        until: u32,
+        /// Whether to run the measuring steps after each.
+        measured: bool,
+    },
+    /// Run the measuring steps once.
+    Measure,
+}
+
+/// What one world did in one call of [`Executor::run`].
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    /// Why it stopped.
+    pub status: Status,
+    /// How many ticks it has finished. A tick counts once it is measured, if the lease asks that.
+    pub tick: u32,
+    /// Its counts now.
+    pub books: Books,
+    /// A receipt for each change of each barrier, in order.
+    pub receipts: Vec<Receipt>,
+    /// The plan's readings, for each time that it was measured.
+    pub readings: Vec<u32>,
+}
+
+/// Why a world stopped.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Status {
+    /// It has done all that the lease asked.
+    #[default]
+    Finished,
+    /// Its next step needs these pools to be at least this large, and has changed nothing.
+    /// A need above [`crate::plan::MOST_ROWS`] may be given as any number above that.
+    Paused(Vec<(Pool, u64)>),
+    /// A kernel faulted in the tick after those that it has finished. It never runs again, and
+    /// its books and rows mean nothing.
+    Faulted,
+}
+
+/// What a barrier did to one table.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Receipt {
+    /// The rows that were added.
+    pub births: u32,
+    /// The rows that were removed.
+    pub deaths: u32,
+    /// The deaths whose slot had used its last generation.
+    pub retired: u32,
+    /// The rows that there are afterwards.
+    pub rows: u32,
+}
+
+/// All that a world is, between ticks.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct State<'a> {
+    /// How many ticks it has finished.
+    pub tick: u32,
+    /// Its counts.
+    pub books: Books,
+    /// The state columns of each table, each as long as the table.
+    pub tables: Vec<Vec<Cow<'a, [u32]>>>,
+    /// The free list, from the bottom: each id's slot and generation.
+    pub free: Cow<'a, [[u32; 2]]>,
+}
+
+impl State<'_> {
+    /// The same state, borrowing nothing.
+    pub fn into_owned(self) -> State<'static> {
+        let own = |table: Vec<Cow<[u32]>>| {
+            table.into_iter().map(|column| column.into_owned().into()).collect()
+        };
+        State {
+            tick: self.tick,
+            books: self.books,
+            tables: self.tables.into_iter().map(own).collect(),
+            free: self.free.into_owned().into(),
+        }
+    }
+}
+
+/// Counts of the exchanges between host and device.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Traffic {
+    /// Compute dispatches.
+    pub dispatches: u64,
+    /// Times that the host waited for the device.
+    pub waits: u64,
+    /// Bytes sent to the device.
+    pub bytes_uploaded: u64,
+    /// Bytes of reports read back.
+    pub report_bytes_read: u64,
+    /// Bytes of columns read back.
+    pub column_bytes_read: u64,
+}

@@ -1,0 +1,189 @@
+//! A tick as data: the tables of a world, and the steps that every executor runs over them.
+//!
+//! Nothing here knows of systems, claims or deposits. The planner spells those as kernels over
+//! scratch columns, so that an executor has only the few kinds of step below to get right.
+
+use myriad_kernel::ir::{Bound, ColumnId, ColumnRef, Kernel, Profile, QueueId, TableId};
+
+/// The table of one row that holds a world's totals.
+pub const WORLD_TABLE: TableId = TableId(0);
+/// In a table of entities, the slot of each row's id.
+pub const SLOT_COLUMN: ColumnId = ColumnId(0);
+/// In a table of entities, the generation of each row's id. It is never zero.
+pub const GENERATION_COLUMN: ColumnId = ColumnId(1);
+/// In an [`Index`], the cell of a member that is in none.
+pub const NO_CELL: u32 = u32::MAX;
+/// The most rows in one table, and the most records in one queue.
+pub const MOST_ROWS: u32 = 1 << 30;
+
+/// Everything that an executor runs.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    /// Whose arithmetic the kernels use.
+    pub profile: Profile,
+    /// The tables, by [`TableId`].
+    pub tables: Vec<Table>,
+    /// The queues, by [`QueueId`].
+    pub queues: Vec<Queue>,
+    /// How many constant words each world has.
+    pub constants: usize,
+    /// What runs once, before the first tick.
+    pub setup: Vec<Step>,
+    /// What runs in each tick.
+    pub tick: Vec<Step>,
+    /// What runs to read the metrics. It changes no state, and never pauses.
+    pub measure: Vec<Step>,
+    /// The columns of [`WORLD_TABLE`] that `measure` leaves for the host.
+    pub readings: Vec<ColumnId>,
+}
+
+/// Rows of one shape, stored as a column of words per scalar.
+#[derive(Clone, Debug)]
+pub struct Table {
+    /// The name of its kind or grid, for messages.
+    pub name: String,
+    /// Whether its rows are entities, which come and go. Any other table keeps its size.
+    pub holds_entities: bool,
+    /// The name of each column, for messages.
+    pub columns: Vec<String>,
+    /// How many of the first columns are the world's state. The rest are scratch, which starts
+    /// at zero. In a table of entities, a barrier leaves scratch undefined unless it carries it.
+    pub state_columns: usize,
+}
+
+/// Births that one pass records and one later barrier takes. They are in the order of the
+/// parent's row, and then of the pushes of that parent.
+#[derive(Clone, Copy, Debug)]
+pub struct Queue {
+    /// The table of the parents.
+    pub source: TableId,
+    /// The table of the newborn. A record holds its state columns after the two of the id.
+    pub target: TableId,
+    /// How many records one parent may push.
+    pub bound: Bound,
+}
+
+/// One step of a plan. It is over, for a world, before that world's next step begins.
+#[derive(Clone, Debug)]
+pub enum Step {
+    /// Runs a kernel on every row of a table.
+    Pass(Pass),
+    /// Counts and ranks entities by cell.
+    Index(Index),
+    /// Applies births and deaths.
+    Barrier(Barrier),
+}
+
+/// A kernel over every row of a table. The order of the rows cannot matter: no column that it
+/// gathers is one that it stores or scatters to, and none that it scatters to is loaded or stored.
+#[derive(Clone, Debug)]
+pub struct Pass {
+    /// What it is for, in the model's terms. A fused pass has a label for each part.
+    pub labels: Vec<Label>,
+    /// The table.
+    pub table: TableId,
+    /// The kernel, not yet [expanded](myriad_kernel::passes::expand). Between two barriers that
+    /// rearrange a table, at most one pass despawns from it.
+    pub kernel: Kernel,
+    /// What becomes of each output slot. A pass with outputs stores, scatters and pushes nothing.
+    pub outputs: Vec<Output>,
+}
+
+/// The part of a model that a pass comes from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Label {
+    /// A system, or an init function.
+    System(String),
+    /// Work that the runtime adds, described.
+    Engine(String),
+}
+
+/// A reduction over all rows, written to [`WORLD_TABLE`].
+#[derive(Clone, Copy, Debug)]
+pub struct Output {
+    /// How the rows' terms combine.
+    pub reduction: Reduction,
+    /// Where the result goes. With no rows, the result is zero.
+    pub column: ColumnId,
+}
+
+/// How the terms of an [`Output`] combine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reduction {
+    /// The unsigned 64-bit sum. Its high word goes in the next column.
+    SumWords,
+    /// The sum of floats by one fixed tree: rows 2k and 2k + 1 are added, and so on upwards.
+    /// No term is a negative zero, so padding with zeros changes nothing.
+    SumFloats,
+    /// The unsigned maximum.
+    MaxWord,
+}
+
+/// Counts the members of a table in each cell of a grid, and orders those that share one.
+#[derive(Clone, Copy, Debug)]
+pub struct Index {
+    /// The table of the members.
+    pub members: TableId,
+    /// Read: each member's row in the grid, or [`NO_CELL`].
+    pub cell: ColumnId,
+    /// Written: how many members each cell has.
+    pub count: ColumnRef,
+    /// The order within cells, if anything asks for it.
+    pub ranking: Option<Ranking>,
+}
+
+/// The columns of an [`Index`]'s members that order them.
+#[derive(Clone, Copy, Debug)]
+pub struct Ranking {
+    /// Read: a word that no other member has.
+    pub lot: ColumnId,
+    /// Written: how many members of the same cell have a smaller lot. Zero outside the grid.
+    pub rank: ColumnId,
+}
+
+/// Applies the births and deaths of some tables. The reference executor defines the result.
+#[derive(Clone, Debug)]
+pub struct Barrier {
+    /// The tables that change, in ascending order.
+    pub changes: Vec<Change>,
+}
+
+/// One table's part in a [`Barrier`].
+#[derive(Clone, Debug)]
+pub struct Change {
+    /// The table.
+    pub table: TableId,
+    /// Whether a pass has marked its dead.
+    pub has_deaths: bool,
+    /// The queues of its births, in canonical order.
+    pub queues: Vec<QueueId>,
+    /// The scratch columns that move with their rows. They are zero in the newborn.
+    pub carried: Vec<ColumnId>,
+}
+
+impl Plan {
+    /// A table.
+    pub fn table(&self, table: TableId) -> &Table {
+        &self.tables[table.index()]
+    }
+
+    /// The words in one record of a queue.
+    pub fn record_words(&self, queue: QueueId) -> usize {
+        self.table(self.queues[queue.index()].target).state_columns - 2
+    }
+
+    /// The steps of all three phases.
+    pub fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.setup.iter().chain(&self.tick).chain(&self.measure)
+    }
+}
+
+impl Step {
+    /// The tables that the step rearranges, each of which leaves a receipt.
+    pub fn changes(&self) -> &[Change] {
+        match self {
+            Self::Barrier(barrier) => &barrier.changes,
+            _ => &[],
+        }
+    }
+}

@@ -1,0 +1,282 @@
+//! The reference executor: plain, sequential and unfused. It is the definition of right.
+
+mod barrier;
+mod index;
+mod pass;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use myriad_kernel::ir::{Bound, ColumnRef, Kernel};
+use myriad_kernel::{Fault, Result, passes};
+use rayon::prelude::*;
+
+use crate::executor::{
+    Backend, Books, Executor, Founding, Lease, Pool, Report, Room, State, Status,
+};
+use crate::plan::{Plan, Step, WORLD_TABLE};
+pub use pass::tree_sum;
+
+/// The device that interprets.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Reference;
+
+impl Backend for Reference {
+    fn fuses(&self) -> bool {
+        false
+    }
+
+    fn bytes(&self, plan: &Plan, room: &Room) -> u64 {
+        // Beside its columns, a row has a mark and a place in a barrier's or an index's lists.
+        let tables = plan
+            .tables
+            .iter()
+            .zip(&room.rows)
+            .map(|(table, rows)| (table.columns.len() as u64 + 4) * u64::from(*rows));
+        let queues = plan.queues.iter().zip(&room.records).map(|(queue, records)| {
+            let records = match queue.bound {
+                Bound::AtMost(each) => u64::from(each) * u64::from(room.rows[queue.source.index()]),
+                Bound::Counted => u64::from(*records),
+            };
+            records * plan.table(queue.target).state_columns as u64
+        });
+        4 * (tables.chain(queues).sum::<u64>() + 2 * u64::from(room.free))
+    }
+
+    fn start(&self, plan: Arc<Plan>, worlds: &[Founding]) -> Result<Box<dyn Executor>> {
+        Ok(Box::new(Batch::new(plan, worlds)?))
+    }
+}
+
+/// The first fault of a world, by pass and then by row.
+#[derive(Clone, Debug)]
+pub(crate) struct FirstFault {
+    /// The pass, as a position in [`Plan::steps`].
+    pub step: usize,
+    pub row: u32,
+    /// The first two columns of the row, which in a table of entities are its id.
+    pub id: [u32; 2],
+    pub fault: Fault,
+}
+
+pub(crate) struct Batch {
+    program: Program,
+    worlds: Vec<World>,
+}
+
+struct Program {
+    plan: Arc<Plan>,
+    steps: Vec<Step>,
+    /// For each step, its first run if it has counted queues.
+    counters: Vec<Option<Kernel>>,
+}
+
+struct World {
+    constants: Vec<u32>,
+    books: Books,
+    room: Room,
+    tick: u32,
+    /// The step that paused.
+    resume_at: Option<usize>,
+    is_set_up: bool,
+    fault: Option<FirstFault>,
+    tables: Vec<Vec<Vec<u32>>>,
+    /// The rows of each table that are marked dead, ascending.
+    dead: Vec<Vec<u32>>,
+    queues: Vec<Records>,
+    free: Vec<[u32; 2]>,
+}
+
+/// The contents of a queue. A kind may have no components, so the count is kept apart.
+#[derive(Clone, Default)]
+struct Records {
+    count: usize,
+    words: Vec<u32>,
+}
+
+/// Why a step did not finish.
+enum Stop {
+    Needs(Vec<(Pool, u64)>),
+    Fault(u32, Fault),
+}
+
+impl Batch {
+    pub fn new(plan: Arc<Plan>, worlds: &[Founding]) -> Result<Self> {
+        let mut steps: Vec<Step> = plan.steps().cloned().collect();
+        let mut counters = vec![None; steps.len()];
+        for (step, counter) in steps.iter_mut().zip(&mut counters) {
+            if let Step::Pass(pass) = step {
+                pass.kernel = passes::expand(&pass.kernel)?;
+                *counter = passes::counting(&pass.kernel)?;
+            }
+        }
+        let worlds = worlds.iter().map(|founding| World::new(&plan, founding)).collect();
+        Ok(Self { program: Program { plan, steps, counters }, worlds })
+    }
+
+    pub fn fault(&self, world: usize) -> Option<&FirstFault> {
+        self.worlds[world].fault.as_ref()
+    }
+}
+
+impl Executor for Batch {
+    fn grow(&mut self, rooms: &[(usize, Room)]) -> Result<()> {
+        for (world, room) in rooms {
+            self.worlds[*world].room = room.clone();
+        }
+        Ok(())
+    }
+
+    fn run(&mut self, lease: Lease) -> Result<Vec<Report>> {
+        Ok(self.worlds.par_iter_mut().map(|world| world.run(&self.program, lease)).collect())
+    }
+
+    fn read(&mut self, worlds: Range<usize>) -> Result<Vec<State<'_>>> {
+        Ok(self.worlds[worlds].iter().map(|world| world.state(&self.program.plan)).collect())
+    }
+
+    fn load(&mut self, world: usize, state: &State) -> Result<()> {
+        let world = &mut self.worlds[world];
+        (world.tick, world.books, world.is_set_up) = (state.tick, state.books.clone(), true);
+        world.free = state.free.to_vec();
+        for ((table, saved), rows) in
+            world.tables.iter_mut().zip(&state.tables).zip(&state.books.rows)
+        {
+            for (at, column) in table.iter_mut().enumerate() {
+                *column =
+                    saved.get(at).map_or_else(|| vec![0; *rows as usize], |saved| saved.to_vec());
+            }
+        }
+        Ok(())
+    }
+}
+
+impl World {
+    fn new(plan: &Plan, founding: &Founding) -> Self {
+        let tables = plan.tables.iter().zip(&founding.books.rows);
+        Self {
+            constants: founding.constants.clone(),
+            books: founding.books.clone(),
+            room: founding.room.clone(),
+            tick: 0,
+            resume_at: None,
+            is_set_up: false,
+            fault: None,
+            tables: tables
+                .map(|(table, rows)| vec![vec![0; *rows as usize]; table.columns.len()])
+                .collect(),
+            dead: vec![Vec::new(); plan.tables.len()],
+            queues: vec![Records::default(); plan.queues.len()],
+            free: Vec::new(),
+        }
+    }
+
+    fn state(&self, plan: &Plan) -> State<'_> {
+        let tables = self.tables.iter().zip(&plan.tables);
+        let tables = tables.map(|(columns, table)| {
+            columns[..table.state_columns].iter().map(Into::into).collect()
+        });
+        State {
+            tick: self.tick,
+            books: self.books.clone(),
+            tables: tables.collect(),
+            free: (&self.free).into(),
+        }
+    }
+
+    fn column(&mut self, at: ColumnRef) -> &mut Vec<u32> {
+        &mut self.tables[at.table.index()][at.column.index()]
+    }
+
+    fn run(&mut self, program: &Program, lease: Lease) -> Report {
+        let mut report = Report::default();
+        if let Err(status) = self.serve(program, lease, &mut report) {
+            report.status = status;
+        }
+        Report { tick: self.tick, books: self.books.clone(), ..report }
+    }
+
+    fn serve(
+        &mut self,
+        program: &Program,
+        lease: Lease,
+        report: &mut Report,
+    ) -> Result<(), Status> {
+        if self.fault.is_some() {
+            return Err(Status::Faulted);
+        }
+        let plan = &program.plan;
+        let tick = plan.setup.len()..plan.setup.len() + plan.tick.len();
+        match lease {
+            Lease::Setup if self.is_set_up => {}
+            Lease::Setup => {
+                self.run_steps(program, 0..tick.start, report)?;
+                self.is_set_up = true;
+            }
+            Lease::Measure => self.measure(program, report)?,
+            Lease::Ticks { until, measured } => {
+                while self.tick < until {
+                    self.run_steps(program, tick.clone(), report)?;
+                    if measured {
+                        self.measure(program, report)?;
+                    }
+                    self.tick += 1;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn measure(&mut self, program: &Program, report: &mut Report) -> Result<(), Status> {
+        let end = program.steps.len();
+        self.run_steps(program, end - program.plan.measure.len()..end, report)?;
+        let totals = &self.tables[WORLD_TABLE.index()];
+        report
+            .readings
+            .extend(program.plan.readings.iter().map(|column| totals[column.index()][0]));
+        Ok(())
+    }
+
+    fn run_steps(
+        &mut self,
+        program: &Program,
+        steps: Range<usize>,
+        report: &mut Report,
+    ) -> Result<(), Status> {
+        for step in self.resume_at.take().unwrap_or(steps.start)..steps.end {
+            let outcome = match &program.steps[step] {
+                Step::Pass(pass) => self
+                    .pass(pass, program.counters[step].as_ref())
+                    .map_err(|stop| (stop, pass.table)),
+                Step::Index(index) => {
+                    self.index(index);
+                    Ok(())
+                }
+                Step::Barrier(barrier) => self
+                    .barrier(&program.plan, barrier, &mut report.receipts)
+                    .map_err(|stop| (stop, WORLD_TABLE)),
+            };
+            match outcome {
+                Ok(()) => {}
+                Err((Stop::Needs(needs), _)) => {
+                    self.resume_at = Some(step);
+                    return Err(Status::Paused(needs));
+                }
+                Err((Stop::Fault(row, fault), table)) => {
+                    let columns = &self.tables[table.index()];
+                    let id =
+                        [0, 1].map(|at| columns.get(at).map_or(0, |column| column[row as usize]));
+                    self.fault = Some(FirstFault { step, row, id, fault });
+                    return Err(Status::Faulted);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Stops unless each pool holds at least so many.
+    fn require(&mut self, mut needs: Vec<(Pool, u64)>) -> Result<(), Stop> {
+        needs.retain(|(pool, size)| u64::from(*self.room.pool(*pool)) < *size);
+        if needs.is_empty() { Ok(()) } else { Err(Stop::Needs(needs)) }
+    }
+}
