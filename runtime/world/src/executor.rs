@@ -44,6 +44,14 @@ pub trait Executor: Send {
     fn traffic(&self) -> Traffic {
         Traffic::default()
     }
+
+    /// Starts or stops timing each step, where the executor can. It is off at first.
+    fn time_steps(&mut self, _on: bool) {}
+
+    /// The seconds spent so far in each step of [`Plan::tick`], if they have been timed.
+    fn step_seconds(&self) -> Option<Vec<f64>> {
+        None
+    }
 }
 
 /// How one world begins.
