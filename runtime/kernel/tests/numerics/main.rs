@@ -1,0 +1,5 @@
+//! The strict profile's arithmetic, as a model's WGSL sees it.
+
+mod formula;
+mod maths;
+mod sampler;
