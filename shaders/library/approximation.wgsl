@@ -26,6 +26,7 @@ fn scaled_by_two_to_the(a: f32, power: u32) -> f32 { return bitcast<f32>(bitcast
 struct Whole { value: f32, low_bits: u32 }
 
 // The whole number nearest to `a`, for sizes below 2^22. Floats from 2^23 on have no fraction.
+// Only `strict_` functions may use it: under the native profile a driver would cancel the two sums.
 fn nearest_whole(a: f32) -> Whole {
     let shifted = a + 0x1.8p23f;
     return Whole(shifted - 0x1.8p23f, bitcast<u32>(shifted));

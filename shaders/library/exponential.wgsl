@@ -40,7 +40,6 @@ fn strict_exp2(x: f32) -> f32 {
 }
 
 fn api_expm1(x: f32) -> f32 {
-    // The native profile hands this to the driver, which would cancel `nearest_whole`.
     let n = floor(x * LOG2_E + 0.5);
     let doublings = intrinsic_truncate(n);
     let rest = less_doublings(x, n);

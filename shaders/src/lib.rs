@@ -13,7 +13,12 @@ pub const LIBRARY: &[&str] = &[
     include_str!("../library/logarithm.wgsl"),
     include_str!("../library/power.wgsl"),
     include_str!("../library/hyperbolic.wgsl"),
+    include_str!("../library/packing.wgsl"),
+    include_str!("../library/fixed.wgsl"),
     include_str!("../library/random.wgsl"),
+    include_str!("../library/continuous_draws.wgsl"),
+    include_str!("../library/discrete_draws.wgsl"),
+    include_str!("../library/categorical.wgsl"),
     include_str!("../library/grid.wgsl"),
     include_str!("../library/tallies.wgsl"),
 ];

@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod builtin;
+mod categorical;
 mod expression;
 mod geometry;
 mod loops;
