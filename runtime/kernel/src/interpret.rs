@@ -1,5 +1,6 @@
 //! The plain interpreter: the definition of what a kernel does to one row.
 
+use crate::hostile::{Driver, Estimates};
 use crate::ir::{
     ColumnId, ColumnRef, Combine, FaultKind, Input, Kernel, Op, Origin, QueueId, Value,
 };
@@ -35,6 +36,8 @@ pub struct Interpreter<'k> {
     arrays: Vec<Vec<u32>>,
     /// Where the next row starts: past the uniform instructions, once they have run.
     entry: usize,
+    /// Set where it plays a hostile device.
+    estimates: Option<Estimates>,
 }
 
 impl<'k> Interpreter<'k> {
@@ -44,7 +47,22 @@ impl<'k> Interpreter<'k> {
         let mut values = vec![0; kernel.insts.len()];
         values[Value::TRUE.index()] = 1;
         let arrays = kernel.arrays.iter().map(|length| vec![0; *length as usize]).collect();
-        Self { kernel, values, arrays, entry: 0 }
+        Self { kernel, values, arrays, entry: 0, estimates: None }
+    }
+
+    /// An interpreter that fuses, reassociates, flushes and approximates wherever a GPU's driver
+    /// could. A [hardened](crate::passes::harden) kernel gives the same bits in it all the same.
+    pub fn hostile(kernel: &'k Kernel) -> Self {
+        Self { estimates: Some(Estimates::Erratic), ..Self::new(kernel) }
+    }
+
+    /// As [`Self::hostile`], with every division and root off by exactly `ulps`.
+    pub fn hostile_with_estimates_off_by(kernel: &'k Kernel, ulps: i32) -> Self {
+        Self { estimates: Some(Estimates::OffBy(ulps)), ..Self::new(kernel) }
+    }
+
+    fn driver(&self) -> Option<Driver<'_>> {
+        Some(Driver { kernel: self.kernel, values: &self.values, estimates: self.estimates? })
     }
 
     /// Runs the row that `machine` stands on.
@@ -68,6 +86,10 @@ impl<'k> Interpreter<'k> {
                 Op::Bool(truth) => (*truth).into(),
                 Op::Input(input) => machine.input(*input),
                 Op::Load(column) => machine.load(*column),
+                Op::Unary(op, a) if let Some(driver) = self.driver() => driver.unary(*op, *a),
+                Op::Binary(op, a, b) if let Some(driver) = self.driver() => {
+                    driver.binary(*op, *a, *b)
+                }
                 Op::Unary(op, a) => op.apply(get(a)),
                 Op::Binary(op, a, b) => op.apply(get(a), get(b)),
                 Op::Math(..) => unreachable!("the kernel was expanded"),

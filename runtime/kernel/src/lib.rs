@@ -3,6 +3,7 @@
 
 mod error;
 mod front;
+mod hostile;
 mod interpret;
 pub mod ir;
 mod lower;
