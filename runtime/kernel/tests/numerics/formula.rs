@@ -10,6 +10,7 @@ use myriad_kernel::{
 
 const STREAM_KEY: [u32; 4] = [1, 0, 0x5eed, 0];
 const LOOP_BUDGET: u32 = 1000;
+const CATEGORICAL: &str = "rand_categorical_4";
 
 /// The expanded kernel of `fn formula(parameters) -> result { return expression; }`. It loads a
 /// column for each word of the parameters, and outputs each word of the result.
@@ -24,6 +25,7 @@ pub fn compile(text: &str) -> Result<Kernel> {
     for (name, _, parameters, result) in library_exports() {
         source.offer(name, &parameters, result.as_deref());
     }
+    source.offer(CATEGORICAL, &["array<f32, 4>".into()], Some("u32"));
     let program = Program::compile(source)?;
     let function = program.function("formula").expect("the text declares `formula`");
 
@@ -66,7 +68,10 @@ impl Host for Library {
     }
 
     fn call(&mut self, emitter: &mut Emitter, name: &str, words: &[Value]) -> Result<Vec<Value>> {
-        emitter.call_library(&format!("api_{name}"), words)
+        match name {
+            CATEGORICAL => Ok(vec![emitter.categorical(words)?]),
+            _ => emitter.call_library(&format!("api_{name}"), words),
+        }
     }
 }
 

@@ -3,7 +3,8 @@
 
 use std::f64::consts::FRAC_PI_2;
 
-use myriad_kernel::ir::{Kernel, SMALLEST_STRICT_FLOAT, Value};
+use myriad_kernel::Interpreter;
+use myriad_kernel::ir::{Inst, Kernel, SMALLEST_STRICT_FLOAT, Value};
 
 use crate::formula::{Caller, formula};
 use crate::sampler::{SMALLEST_SUM, Sampler, edge_floats};
@@ -152,7 +153,7 @@ fn worst_of_two((name, exact, _): Claim<OfTwo>, count: usize) -> Worst {
 
 /// The instructions that every row runs, without loads, constants and the rarely taken paths.
 fn common_operations(kernel: &Kernel) -> usize {
-    let computes = |inst: &&myriad_kernel::ir::Inst| {
+    let computes = |inst: &&Inst| {
         let mut operands = 0;
         inst.op.for_each_operand(|_| operands += 1);
         operands > 0 && inst.guard == Value::TRUE && !inst.uniform && !inst.op.is_effect()
@@ -236,5 +237,18 @@ fn a_constant_argument_gives_the_same_bits_as_a_computed_one() {
         let (constant, computed) = (formula("", "f32", &format!("{name}(1.0)")), of_one(name));
         let expected = Caller::new(&computed).float([1.0]);
         assert_eq!(Caller::new(&constant).float([]).to_bits(), expected.to_bits(), "{name}");
+    }
+}
+
+/// WGSL has neither, so the native profile hands these polynomials to the driver unhardened.
+#[test]
+fn expm1_and_log1p_survive_a_drivers_liberties() {
+    for (name, exact) in [("expm1", f64::exp_m1 as OfOne), ("log1p", f64::ln_1p)] {
+        let kernel = of_one(name);
+        let mut caller = Caller::with(Interpreter::hostile(&kernel));
+        for x in floats(1e-20, 80.0, 20_011).filter(|x| *x > -1.0) {
+            let error = ulp_error(caller.float([x]), exact(x.into()));
+            assert!(error <= 4.0, "{name}({x}) is {error} ULP off");
+        }
     }
 }

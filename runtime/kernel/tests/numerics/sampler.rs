@@ -9,7 +9,8 @@ pub const SMALLEST_SUM: f32 = f32::from_bits(9 << 23);
 pub fn edge_floats() -> Vec<f32> {
     let ordinary = [1e-10, 0.3, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 7.0, 100.0, 8388609.0, 16777216.0];
     let extreme = [SMALLEST_STRICT_FLOAT, 1f32.next_down(), 1f32.next_up(), 2e9, 5e9, 1e20];
-    let sizes = ordinary.into_iter().chain(extreme).chain([f32::MAX, f32::INFINITY]);
+    let sizes =
+        ordinary.into_iter().chain(extreme).chain([SMALLEST_SUM, 1e-32, f32::MAX, f32::INFINITY]);
     sizes.flat_map(|size| [size, -size]).chain([0.0, f32::NAN]).collect()
 }
 
