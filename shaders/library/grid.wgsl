@@ -1,20 +1,16 @@
-// Cells of a 2D grid under each rule for its edges. A cell's row is `y * width + x`.
+// One coordinate of a cell, under each rule for a grid's edges.
 
-fn grid_contains(cell: vec2i, size: vec2i) -> bool { return all(vec2u(cell) < vec2u(size)); }
-fn grid_row(cell: vec2i, size: vec2i) -> u32 { return u32(cell.y * size.x + cell.x); }
-fn grid_clamp(cell: vec2i, size: vec2i) -> vec2i { return clamp(cell, vec2(0), size - 1); }
+fn axis_clamp(along: i32, side: i32) -> i32 { return clamp(along, 0, side - 1); }
 
-fn grid_wrap(cell: vec2i, size: vec2i) -> vec2i {
+fn axis_wrap(along: i32, side: i32) -> i32 {
     // Most cells are at most one lap outside, and need no division.
-    let lapped = cell + select(vec2(0), size, cell < vec2(0)) - select(vec2(0), size, cell >= size);
-    if grid_contains(lapped, size) {
+    let lapped = along + select(0, side, along < 0) - select(0, side, along >= side);
+    if u32(lapped) < u32(side) {
         return lapped;
     }
-    let rest = cell % size;
-    return rest + select(vec2(0), size, rest < vec2(0));
+    let rest = along % side;
+    return rest + select(0, side, rest < 0);
 }
 
-fn grid_random_cell(size: vec2i) -> vec2i {
-    let x = api_rand_below(u32(size.x));
-    return vec2i(vec2(x, api_rand_below(u32(size.y))));
-}
+// The cell that holds a position. -0.3 is in cell -1.
+fn axis_cell(along: f32) -> i32 { return i32(floor(along)); }

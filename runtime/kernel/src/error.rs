@@ -163,6 +163,12 @@ impl Error {
         self
     }
 
+    /// Says when or where it happened, ahead of the message.
+    pub fn prefixed(mut self, context: &str) -> Self {
+        self.0.message.insert_str(0, context);
+        self
+    }
+
     /// Suggests the known name that is closest to `name`, or else lists the known names.
     pub fn suggest<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         let known: Vec<&str> = known.into_iter().collect();

@@ -16,6 +16,11 @@ pub trait Backend: Send + Sync {
         true
     }
 
+    /// The fewest ticks that are worth a lease, given what a wait for this device costs.
+    fn shortest_lease(&self) -> u32 {
+        1
+    }
+
     /// The memory that one world takes with this much room, with all that the executor adds.
     /// It never falls as the room grows.
     fn bytes(&self, plan: &Plan, room: &Room) -> u64;

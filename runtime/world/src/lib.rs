@@ -1,8 +1,17 @@
 //! Myriad's authority. It turns a model into a plan, leases that plan to an executor, checks what
 //! comes back, and only then commits it.
 
+mod authority;
+mod digest;
 pub mod executor;
+mod metrics;
+mod model;
 pub mod plan;
+mod planner;
 mod reference;
 
+pub use authority::{Authority, Limits, MOST_WORLDS, Measurement, Start, check_world_count};
+pub use digest::Digest;
+pub use metrics::MetricValue;
+pub use model::{Model, ModelFiles, Parameters};
 pub use reference::{Reference, tree_sum};

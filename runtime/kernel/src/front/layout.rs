@@ -48,6 +48,20 @@ impl Scalar {
         }
     }
 
+    /// The value that begins `words`, as a user reads it. An entity is its slot, `v`, and its generation.
+    pub fn show(self, words: &[u32]) -> String {
+        match self {
+            Self::Bool => (words[0] != 0).to_string(),
+            Self::U32 => words[0].to_string(),
+            Self::I32 => (words[0] as i32).to_string(),
+            Self::F32 => format!("{:?}", f32::from_bits(words[0])),
+            Self::Entity => format!("{}v{}", words[0], words[1]),
+            Self::Fixed => {
+                format!("{:?}", f64::from(words[1] as i32) + f64::from(words[0]) / 2f64.powi(32))
+            }
+        }
+    }
+
     /// The two words of the [`Scalar::Fixed`] nearest to `value`, if it is in range.
     pub fn fixed_words(value: f64) -> Option<[u32; 2]> {
         let scaled = (value * 2f64.powi(32)).round_ties_even();
@@ -90,7 +104,7 @@ impl Layout {
     }
 
     /// The scalars of the member at `path`: one for a scalar, several for a vector, array or struct.
-    pub fn member<'a>(&'a self, path: &'a str) -> impl Iterator<Item = &'a Field> {
+    pub fn member<'a>(&'a self, path: &str) -> impl Iterator<Item = &'a Field> {
         self.fields.iter().filter(move |field| {
             let rest = field.path.strip_prefix(path);
             rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))

@@ -19,6 +19,7 @@ pub struct Source {
     text: String,
     pieces: Vec<Piece>,
     declared: BTreeMap<String, Location>,
+    structs: HashSet<String>,
     mentioned: BTreeMap<String, Location>,
     /// The functions whose bodies the runtime supplies.
     builtins: HashSet<String>,
@@ -46,6 +47,7 @@ impl Source {
             text: String::new(),
             pieces: Vec::new(),
             declared: BTreeMap::new(),
+            structs: HashSet::new(),
             mentioned: BTreeMap::new(),
             builtins: HashSet::new(),
             offered: Vec::new(),
@@ -81,6 +83,8 @@ impl Source {
             let error = Error::new(Code::Syntax, "the file ends in the middle of a declaration");
             return Err(error.at(file.at(last.range())).help("finish it, with a `;` or a body"));
         }
+        let structs = tokens.windows(2).filter(|pair| pair[0].text == "struct");
+        self.structs.extend(structs.map(|pair| pair[1].text.to_owned()));
         for name in declarations(tokens) {
             let here = file.at(name.range());
             if let Some(first) = self.declared.insert(name.text.to_owned(), here.clone()) {
@@ -152,6 +156,11 @@ impl Source {
     /// Whether the user's files declare this name at module scope.
     pub fn declares(&self, name: &str) -> bool {
         self.declared.contains_key(name)
+    }
+
+    /// Whether the user's files declare a struct of this name.
+    pub fn declares_struct(&self, name: &str) -> bool {
+        self.structs.contains(name)
     }
 
     /// Where the user's files declare this name at module scope.

@@ -45,7 +45,8 @@ fn replay(
     Ok(())
 }
 
-fn rewritten(
+/// A copy of `kernel` in which `rewrite` may give any operation's value in its own way.
+pub fn rewritten(
     kernel: &Kernel,
     rewrite: impl FnMut(&mut Emitter, &Op) -> Result<Option<Value>>,
 ) -> Result<Kernel> {

@@ -1,0 +1,71 @@
+//! Checks an executor's receipts against the authority's own books.
+
+use myriad_kernel::ir::Bound;
+use myriad_kernel::{Code, Error, Result};
+
+use crate::executor::{Books, Receipt, Report};
+use crate::plan::{Change, Plan, Step};
+
+/// Enters in `books` the receipts of one run through `steps`, and takes them from `receipts`.
+pub(super) fn enter(
+    plan: &Plan,
+    steps: &[Step],
+    books: &mut Books,
+    receipts: &mut &[Receipt],
+) -> Result<()> {
+    for changes in steps.iter().map(Step::changes).filter(|changes| !changes.is_empty()) {
+        let own = receipts
+            .split_off(..changes.len())
+            .ok_or_else(|| mismatch("a barrier left no receipt"))?;
+        let (mut freed, mut wanted, mut retired) = (u64::from(books.free), 0, 0);
+        for (change, receipt) in changes.iter().zip(own) {
+            let rows = &mut books.rows[change.table.index()];
+            if !is_possible(plan, change, receipt, *rows) {
+                let table = &plan.table(change.table).name;
+                return Err(mismatch(&format!(
+                    "`{table}` had {rows} rows, and its receipt is {receipt:?}"
+                )));
+            }
+            *rows = receipt.rows;
+            freed += u64::from(receipt.deaths);
+            wanted += u64::from(receipt.births);
+            retired += u64::from(receipt.retired);
+        }
+        let slots = u64::from(books.slots) + retired + wanted.saturating_sub(freed);
+        books.slots = slots.try_into().map_err(|_| {
+            Error::new(
+                Code::Overflow,
+                format!("a world has used all {} of its entity slots", u32::MAX),
+            )
+            .help("use fewer entities")
+        })?;
+        books.free = freed.saturating_sub(wanted) as u32;
+    }
+    Ok(())
+}
+
+fn is_possible(plan: &Plan, change: &Change, receipt: &Receipt, rows: u32) -> bool {
+    let can_give_birth =
+        change.queues.iter().any(|queue| plan.queues[queue.index()].bound != Bound::AtMost(0));
+    let most_deaths = if change.has_deaths { rows } else { 0 };
+    (receipt.births == 0 || can_give_birth)
+        && receipt.retired <= receipt.deaths
+        && receipt.deaths <= most_deaths
+        && (rows - receipt.deaths).checked_add(receipt.births) == Some(receipt.rows)
+}
+
+pub(super) fn mismatch(what: &str) -> Error {
+    Error::new(Code::Device, format!("the device's receipts do not agree with the books: {what}"))
+        .help("nothing of that work was kept; try another `--device`, and please report this with the model")
+}
+
+/// Checks that a lease ended where the books say, with no receipt left over.
+pub(super) fn close(books: &Books, report: &Report, receipts_left: usize) -> Result<()> {
+    if receipts_left == 0 && *books == report.books {
+        return Ok(());
+    }
+    Err(mismatch(&format!(
+        "{books:?} became {:?}, with {receipts_left} receipts to spare",
+        report.books
+    )))
+}

@@ -1,0 +1,147 @@
+//! An executor with the room that it has been given: sees one lease through all its pauses.
+
+use std::sync::Arc;
+
+use myriad_kernel::{Error, Result};
+
+use super::rooms::{self, Budget};
+use super::{Start, audit};
+use crate::executor::{Backend, Books, Executor, Founding, Lease, Report, Room, State, Status};
+use crate::model::Model;
+use crate::plan::Plan;
+
+/// What the authority and an executor each keep for a world, beside its room.
+const BYTES_PER_WORLD: u64 = 512;
+
+pub(super) struct Batch {
+    backend: Arc<dyn Backend>,
+    pub plan: Arc<Plan>,
+    pub executor: Box<dyn Executor>,
+    rooms: Vec<Room>,
+    memory_limit: u64,
+    pub memory_used: u64,
+}
+
+/// The reports of a whole lease, and why it ended early if it did.
+pub(super) struct Served {
+    pub reports: Vec<Report>,
+    pub failure: Option<Failure>,
+}
+
+pub(super) struct Failure {
+    pub world: usize,
+    /// `None` for a fault in a kernel, which only a replay can explain.
+    pub error: Option<Error>,
+}
+
+impl Batch {
+    /// Starts worlds that have yet to be set up, or else that go on from `states`.
+    /// Also returns their books.
+    pub fn start(
+        model: &Model,
+        plan: Arc<Plan>,
+        backend: Arc<dyn Backend>,
+        starts: &[Start],
+        states: Option<&[State]>,
+        memory_limit: u64,
+    ) -> Result<(Self, Vec<Books>)> {
+        let mut budget = Budget { backend: &*backend, plan: &plan, limit: memory_limit, used: 0 };
+        let mut foundings = Vec::new();
+        for (world, start) in starts.iter().enumerate() {
+            let (constants, books) =
+                model.constants().found(model.declarations(), start.seed, &start.parameters)?;
+            let books = states.map_or(books, |states| states[world].books.clone());
+            let room = rooms::exact(&plan, &books);
+            budget.used += BYTES_PER_WORLD;
+            budget.admit(&room);
+            budget.check(|| {
+                if starts.len() == 1 {
+                    "starting the world".into()
+                } else {
+                    format!("starting {} of the {} worlds", world + 1, starts.len())
+                }
+            })?;
+            foundings.push(Founding { constants, books, room });
+        }
+        for founding in &mut foundings {
+            budget.grant(&mut founding.room, &rooms::foreseen_needs(&plan, &founding.books))?;
+        }
+        let memory_used = budget.used;
+        let mut executor = backend.start(plan.clone(), &foundings)?;
+        for (world, state) in states.into_iter().flatten().enumerate() {
+            executor.load(world, state)?;
+        }
+        let (books, rooms) =
+            foundings.into_iter().map(|founding| (founding.books, founding.room)).unzip();
+        Ok((Self { backend, plan, executor, rooms, memory_limit, memory_used }, books))
+    }
+
+    /// Runs a lease, giving room to the worlds that pause. The failure is that of the earliest
+    /// tick and then the first world, so it does not depend on the length of the lease.
+    pub fn serve(&mut self, lease: Lease) -> Result<Served> {
+        let mut reports = self.executor.run(lease)?;
+        loop {
+            let faults =
+                reports.iter().enumerate().filter(|(_, report)| report.status == Status::Faulted);
+            let first_fault = faults.map(|(world, report)| (report.tick, world)).min();
+            let mut budget = Budget {
+                backend: &*self.backend,
+                plan: &self.plan,
+                limit: self.memory_limit,
+                used: self.memory_used,
+            };
+            let mut grown = Vec::new();
+            for (world, report) in reports.iter().enumerate() {
+                let Status::Paused(needs) = &report.status else { continue };
+                if first_fault.is_some_and(|fault| fault < (report.tick, world)) {
+                    continue;
+                }
+                let room = &mut self.rooms[world];
+                if needs.iter().all(|(pool, size)| u64::from(*room.pool(*pool)) >= *size) {
+                    return Err(audit::mismatch("a world paused for room that it has"));
+                }
+                if let Err(error) = budget.grant(room, needs) {
+                    return Ok(Served {
+                        reports,
+                        failure: Some(Failure { world, error: Some(error) }),
+                    });
+                }
+                grown.push((world, room.clone()));
+            }
+            self.memory_used = budget.used;
+            if grown.is_empty() {
+                return Ok(Served {
+                    reports,
+                    failure: first_fault.map(|(_, world)| Failure { world, error: None }),
+                });
+            }
+            self.executor.grow(&grown)?;
+            for (so_far, mut next) in reports.iter_mut().zip(self.executor.run(lease)?) {
+                so_far.receipts.append(&mut next.receipts);
+                so_far.readings.append(&mut next.readings);
+                (so_far.status, so_far.tick, so_far.books) = (next.status, next.tick, next.books);
+            }
+        }
+    }
+
+    /// Runs a lease that has been run before, and so cannot fault.
+    pub fn replay(&mut self, lease: Lease) -> Result<()> {
+        match self.serve(lease)?.failure {
+            None => Ok(()),
+            Some(failure) => Err(failure
+                .error
+                .unwrap_or_else(|| audit::mismatch("a replay of committed ticks faulted"))),
+        }
+    }
+
+    /// The worlds from `first` on that are worth reading in one go.
+    pub fn readable_from(&self, first: usize) -> std::ops::Range<usize> {
+        const BYTES_PER_READ: u64 = 64 << 20;
+        let mut bytes = 0;
+        let further = self.rooms[first..].iter().take_while(|room| {
+            bytes += BYTES_PER_WORLD + self.backend.bytes(&self.plan, room);
+            bytes <= BYTES_PER_READ
+        });
+        first..first + further.count().max(1)
+    }
+}

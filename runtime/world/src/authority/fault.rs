@@ -1,0 +1,117 @@
+//! Says what a fault was. A device only flags the world; the reference executor then runs the
+//! same tick unfused, so the error is the same everywhere.
+
+use myriad_kernel::ir::{FaultKind, TableId};
+use myriad_kernel::{Code, Error, Result, Scalar};
+
+use super::Start;
+use crate::executor::{Executor, Founding, Lease, Room, State};
+use crate::model::Model;
+use crate::model::schema::Role;
+use crate::plan::{Label, MOST_ROWS, Step};
+use crate::reference::{Batch, FirstFault};
+
+/// The first fault of `lease`, run from `state`, or from nothing if the lease is the setup.
+pub(super) fn diagnose(
+    model: &Model,
+    start: &Start,
+    state: Option<&State>,
+    lease: Lease,
+) -> Result<Error> {
+    let plan = model.plan(false);
+    let (constants, books) =
+        model.constants().found(model.declarations(), start.seed, &start.parameters)?;
+    let room = Room {
+        rows: vec![MOST_ROWS; plan.tables.len()],
+        records: vec![MOST_ROWS; plan.queues.len()],
+        free: MOST_ROWS,
+    };
+    let mut reference = Batch::new(plan.clone(), &[Founding { constants, books, room }])?;
+    if let Some(state) = state {
+        reference.load(0, state)?;
+    }
+    reference.run(lease)?;
+    Ok(match reference.fault(0) {
+        Some(fault) => explain(model, start, fault),
+        None => Error::new(Code::Device, "the device found a fault where the reference executor finds none")
+            .help("under the `native` profile a device's own arithmetic can do that; otherwise please report it, with the model"),
+    })
+}
+
+fn explain(model: &Model, start: &Start, first: &FirstFault) -> Error {
+    let Some(Step::Pass(pass)) = model.plan(false).steps().nth(first.step) else {
+        unreachable!("only passes fault")
+    };
+    let doing = match &pass.labels[0] {
+        Label::System(name) => format!("`{name}`"),
+        Label::Engine(purpose) => purpose.clone(),
+    };
+    let place =
+        format!("{doing} on {}", model.describe_row(start, pass.table, first.row, first.id));
+    let location = model.declarations().program.locate(first.fault.origin.span);
+    let detail = first.fault.detail;
+    let (code, what, help) = match &first.fault.kind {
+        FaultKind::NonFinite(field) => {
+            let value = match f32::from_bits(detail) {
+                value if value.is_nan() => "NaN",
+                value if value > 0.0 => "infinity",
+                _ => "-infinity",
+            };
+            (
+                Code::NonFinite,
+                format!("`{field}` would be {value}"),
+                "look for a division by zero, an overflow, or the root or logarithm of a negative number",
+            )
+        }
+        FaultKind::Index { length, signed } => {
+            let index = if *signed { Scalar::I32 } else { Scalar::U32 }.show(&[detail]);
+            (
+                Code::IndexRange,
+                format!("the index {index} is outside a length of {length}"),
+                "check the index, or clamp it",
+            )
+        }
+        FaultKind::LoopBudget(budget) => (
+            Code::LoopBudget,
+            format!("the loops went round more than {budget} times"),
+            "check that this loop ends, or raise `loop_budget` in model.toml",
+        ),
+        FaultKind::Argument => (
+            Code::Argument,
+            "a built-in function got an argument outside its domain".into(),
+            "check the arguments of this call",
+        ),
+        FaultKind::Overflow(what) => (
+            Code::Overflow,
+            format!("{what} is out of range"),
+            "use a wider type, larger units or a coarser resolution",
+        ),
+    };
+    Error::new(code, format!("{place}: {what}")).at(location).help(help)
+}
+
+impl Model {
+    /// A row as a user knows it. `id` counts only in a table of entities.
+    pub(crate) fn describe_row(
+        &self,
+        start: &Start,
+        table: TableId,
+        row: u32,
+        id: [u32; 2],
+    ) -> String {
+        let schema = &self.declarations().schema;
+        let name = &schema.table(table).name;
+        match schema.table(table).role {
+            Role::World => "the world".into(),
+            Role::Kind(_) => format!("{name} {}", Scalar::Entity.show(&id)),
+            Role::Grid(grid) => {
+                let sides =
+                    schema.grids[grid].sides(&start.parameters).expect("the world was founded");
+                let along = sides.iter().scan(row, |rest, side| {
+                    Some((std::mem::replace(rest, *rest / side) % side).to_string())
+                });
+                format!("cell ({}) of `{name}`", along.collect::<Vec<_>>().join(", "))
+            }
+        }
+    }
+}

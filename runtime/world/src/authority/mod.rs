@@ -1,0 +1,368 @@
+//! The authority over a batch of worlds: it grants leases, checks the receipts, and commits.
+
+mod audit;
+mod batch;
+mod fault;
+mod rooms;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use myriad_kernel::{Code, Error, Result};
+use rayon::prelude::*;
+
+use crate::digest::Digest;
+use crate::executor::{Backend, Books, Executor, Lease, Report, State};
+use crate::metrics::MetricValue;
+use crate::model::{Model, Parameters};
+use batch::{Batch, Failure, Served};
+
+/// The most worlds in one batch.
+pub const MOST_WORLDS: usize = 1 << 24;
+/// Leases grow to about this long: enough to hide a wait, and short enough to show progress.
+const LEASE_TIME: Duration = Duration::from_millis(200);
+const LONGEST_LEASE: u32 = 1024;
+/// Receipts and readings wait in memory until their lease ends.
+const MOST_LOGGED_WORDS: usize = 1 << 22;
+
+/// What sets one world apart from the others of its model.
+#[derive(Clone, Debug)]
+pub struct Start {
+    /// Its seed.
+    pub seed: u64,
+    /// Its parameters.
+    pub parameters: Parameters,
+}
+
+/// Bounds on how a batch is run. None of them changes a result.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// The most bytes that the worlds may take.
+    pub memory: u64,
+    /// The ticks in each lease. By default the length adapts to the time that a tick takes.
+    pub lease_ticks: Option<u32>,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { memory: 4 << 30, lease_ticks: None }
+    }
+}
+
+/// The metrics of every world after one tick.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Measurement {
+    /// How many ticks have run.
+    pub tick: u32,
+    /// For each world, the values in the order of [`Model::metric_names`].
+    pub worlds: Vec<Vec<MetricValue>>,
+}
+
+/// Worlds of one model, stepping together on one device.
+pub struct Authority {
+    model: Model,
+    backend: Arc<dyn Backend>,
+    starts: Vec<Start>,
+    limits: Limits,
+    /// The states that the worlds began from, unless they were set up afresh.
+    origins: Option<Vec<State<'static>>>,
+    /// `None` once the device holds something other than the committed tick. A replay rebuilds it.
+    batch: Option<Batch>,
+    tick: u32,
+    books: Vec<Books>,
+    /// Why the next tick cannot run.
+    rejection: Option<Error>,
+    lease_ticks: u32,
+}
+
+impl Authority {
+    /// Founds the worlds, and runs their init functions.
+    pub fn new(
+        model: &Model,
+        backend: Arc<dyn Backend>,
+        starts: Vec<Start>,
+        limits: Limits,
+    ) -> Result<Self> {
+        let mut authority = Self::found(model, backend, starts, None, limits)?;
+        let batch = authority.batch.as_mut().expect("just started");
+        let (plan, Served { reports, failure }) = (batch.plan.clone(), batch.serve(Lease::Setup)?);
+        if let Some(failure) = failure {
+            return Err(authority.explain(failure, Lease::Setup));
+        }
+        for (books, report) in authority.books.iter_mut().zip(&reports) {
+            let mut receipts = &report.receipts[..];
+            audit::enter(&plan, &plan.setup, books, &mut receipts)?;
+            audit::close(books, report, receipts.len())?;
+        }
+        Ok(authority)
+    }
+
+    /// Goes on from states of this model that are all at one tick.
+    pub fn from_states(
+        model: &Model,
+        backend: Arc<dyn Backend>,
+        starts: Vec<Start>,
+        states: Vec<State<'static>>,
+        limits: Limits,
+    ) -> Result<Self> {
+        assert!(
+            states.len() == starts.len() && states.iter().all(|state| state.tick == states[0].tick)
+        );
+        Self::found(model, backend, starts, Some(states), limits)
+    }
+
+    fn found(
+        model: &Model,
+        backend: Arc<dyn Backend>,
+        starts: Vec<Start>,
+        origins: Option<Vec<State<'static>>>,
+        limits: Limits,
+    ) -> Result<Self> {
+        check_world_count(starts.len())?;
+        let plan = model.plan(backend.fuses()).clone();
+        let (batch, books) =
+            Batch::start(model, plan, backend.clone(), &starts, origins.as_deref(), limits.memory)?;
+        let (tick, lease_ticks) =
+            (origins.as_ref().map_or(0, |states| states[0].tick), backend.shortest_lease());
+        Ok(Self {
+            model: model.clone(),
+            backend,
+            starts,
+            limits,
+            origins,
+            batch: Some(batch),
+            tick,
+            books,
+            rejection: None,
+            lease_ticks,
+        })
+    }
+
+    /// The model.
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// How each world began.
+    pub fn starts(&self) -> &[Start] {
+        &self.starts
+    }
+
+    /// How many ticks are committed.
+    pub fn tick(&self) -> u32 {
+        self.tick
+    }
+
+    /// How many entities a world has.
+    pub fn entities(&self, world: usize) -> u64 {
+        let tables = self.model.plan(false).tables.iter().zip(&self.books[world].rows);
+        tables.filter(|(table, _)| table.holds_entities).map(|(_, rows)| u64::from(*rows)).sum()
+    }
+
+    /// The executor, holding the committed tick.
+    pub fn executor(&mut self) -> Result<&mut dyn Executor> {
+        Ok(&mut *self.batch()?.executor)
+    }
+
+    /// Runs `ticks` more ticks. After an error the worlds stand at the last good tick.
+    pub fn step(&mut self, ticks: u32) -> Result<()> {
+        let until = self.tick_after(ticks)?;
+        while self.tick < until {
+            self.advance(until - self.tick, false)?;
+        }
+        Ok(())
+    }
+
+    /// The tick that `ticks` more would reach, if the clock can count that far.
+    pub fn tick_after(&self, ticks: u32) -> Result<u32> {
+        self.tick.checked_add(ticks).ok_or_else(|| {
+            Error::new(Code::Overflow, format!("a world can run {} ticks in all", u32::MAX))
+                .help("run fewer ticks")
+        })
+    }
+
+    /// Runs and commits one lease of at most `ticks`. If `measured`, returns the metrics after
+    /// each tick. The good ticks before a rejected one are committed, and the next call fails.
+    pub fn advance(&mut self, ticks: u32, measured: bool) -> Result<Vec<Measurement>> {
+        if let Some(rejection) = &self.rejection {
+            return Err(rejection.clone());
+        }
+        let ticks = ticks.min(self.next_lease());
+        let until = self.tick_after(ticks)?;
+        let began = Instant::now();
+        let mut batch = self.take_batch()?;
+        let Served { reports, failure } = batch.serve(Lease::Ticks { until, measured })?;
+        self.adapt_lease(ticks, began.elapsed());
+        let reached = if failure.is_some() {
+            reports.iter().map(|report| report.tick).fold(until, u32::min)
+        } else {
+            until
+        };
+        let measurements = self.commit(&reports, reached, measured, failure.is_none())?;
+        match failure {
+            None if self.rejection.is_none() => self.batch = Some(batch),
+            Some(failure) if self.rejection.is_none() => {
+                drop(batch);
+                self.rejection =
+                    Some(self.explain(failure, Lease::Ticks { until: reached + 1, measured }));
+            }
+            _ => {}
+        }
+        Ok(measurements)
+    }
+
+    /// Checks the receipts up to `reached`, and only then moves the clock.
+    fn commit(
+        &mut self,
+        reports: &[Report],
+        mut reached: u32,
+        measured: bool,
+        is_whole: bool,
+    ) -> Result<Vec<Measurement>> {
+        let plan = self.model.plan(self.backend.fuses());
+        let mut books = self.books.clone();
+        let mut logs: Vec<_> =
+            reports.iter().map(|report| (&report.receipts[..], &report.readings[..])).collect();
+        let mut measurements = Vec::new();
+        for tick in self.tick..reached {
+            let mut worlds = Vec::new();
+            for (books, (receipts, readings)) in books.iter_mut().zip(&mut logs) {
+                audit::enter(plan, &plan.tick, books, receipts)?;
+                if measured {
+                    let own = readings
+                        .split_off(..plan.readings.len())
+                        .ok_or_else(|| audit::mismatch("a tick was not measured"))?;
+                    worlds.push(self.evaluate(own, books));
+                }
+            }
+            match worlds.into_iter().collect::<Result<Vec<_>>>() {
+                Ok(worlds) => {
+                    measurements.extend(measured.then_some(Measurement { tick: tick + 1, worlds }))
+                }
+                Err(error) => {
+                    self.rejection = Some(error.prefixed(&format!("in tick {tick}, ")));
+                    reached = tick + 1;
+                    break;
+                }
+            }
+        }
+        if is_whole && self.rejection.is_none() {
+            for ((books, report), (receipts, _)) in books.iter().zip(reports).zip(&logs) {
+                audit::close(books, report, receipts.len())?;
+            }
+        }
+        (self.books, self.tick) = (books, reached);
+        Ok(measurements)
+    }
+
+    fn evaluate(&self, readings: &[u32], books: &Books) -> Result<Vec<MetricValue>> {
+        self.model.metrics().iter().map(|metric| metric.evaluate(readings, &books.rows)).collect()
+    }
+
+    /// The metrics of every world now.
+    pub fn measure(&mut self) -> Result<Measurement> {
+        let mut batch = self.take_batch()?;
+        let Served { reports, failure } = batch.serve(Lease::Measure)?;
+        if let Some(failure) = failure {
+            drop(batch);
+            return Err(self.explain(failure, Lease::Measure));
+        }
+        self.batch = Some(batch);
+        let worlds = reports
+            .iter()
+            .zip(&self.books)
+            .map(|(report, books)| self.evaluate(&report.readings, books));
+        Ok(Measurement { tick: self.tick, worlds: worlds.collect::<Result<_>>()? })
+    }
+
+    /// The digest of every world.
+    pub fn digests(&mut self) -> Result<Vec<Digest>> {
+        let (worlds, batch) = (self.starts.len(), self.batch()?);
+        let mut digests = Vec::new();
+        while digests.len() < worlds {
+            let (plan, some) = (batch.plan.clone(), batch.readable_from(digests.len()));
+            digests.par_extend(
+                batch.executor.read(some)?.par_iter().map(|state| Digest::of(&plan, state)),
+            );
+        }
+        Ok(digests)
+    }
+
+    /// All that a world is.
+    pub fn state(&mut self, world: usize) -> Result<State<'_>> {
+        Ok(self.batch()?.executor.read(world..world + 1)?.remove(0))
+    }
+
+    fn batch(&mut self) -> Result<&mut Batch> {
+        let batch = self.take_batch()?;
+        Ok(self.batch.insert(batch))
+    }
+
+    /// The batch at the committed tick. Whoever takes it gives it back only if it is still there.
+    fn take_batch(&mut self) -> Result<Batch> {
+        self.batch.take().map_or_else(|| self.replay(0..self.starts.len()), Ok)
+    }
+
+    fn replay(&self, worlds: std::ops::Range<usize>) -> Result<Batch> {
+        let origins = self.origins.as_ref().map(|states| &states[worlds.clone()]);
+        let plan = self.model.plan(self.backend.fuses()).clone();
+        let (mut batch, _) = Batch::start(
+            &self.model,
+            plan,
+            self.backend.clone(),
+            &self.starts[worlds],
+            origins,
+            self.limits.memory,
+        )?;
+        batch.replay(Lease::Setup)?;
+        let mut tick = origins.map_or(0, |states| states[0].tick);
+        while tick < self.tick {
+            tick += self.next_lease().min(self.tick - tick);
+            batch.replay(Lease::Ticks { until: tick, measured: false })?;
+        }
+        Ok(batch)
+    }
+
+    /// The error for a failure in `lease`, which begins at the committed tick.
+    fn explain(&self, failure: Failure, lease: Lease) -> Error {
+        let start = &self.starts[failure.world];
+        let diagnose = || match lease {
+            Lease::Setup => fault::diagnose(&self.model, start, None, lease),
+            _ => {
+                let mut alone = self.replay(failure.world..failure.world + 1)?;
+                fault::diagnose(&self.model, start, alone.executor.read(0..1)?.first(), lease)
+            }
+        };
+        let error = failure.error.unwrap_or_else(|| diagnose().unwrap_or_else(|error| error));
+        let when = match lease {
+            Lease::Setup => "in setup".into(),
+            Lease::Measure => format!("after {} ticks", self.tick),
+            Lease::Ticks { .. } => format!("in tick {}", self.tick),
+        };
+        error.prefixed(&format!("{when} of seed {}, ", start.seed))
+    }
+
+    fn next_lease(&self) -> u32 {
+        let plan = self.model.plan(false);
+        let words_per_tick = 4 * plan.tick.iter().map(|step| step.changes().len()).sum::<usize>()
+            + plan.readings.len()
+            + 4 * self.model.metrics().len();
+        let loggable = MOST_LOGGED_WORDS / (words_per_tick.max(1) * self.starts.len());
+        self.limits.lease_ticks.unwrap_or(self.lease_ticks).min(loggable as u32).max(1)
+    }
+
+    fn adapt_lease(&mut self, ticks: u32, took: Duration) {
+        let affordable = f64::from(ticks) * LEASE_TIME.div_duration_f64(took);
+        let ticks = (affordable as u32).min(self.lease_ticks.saturating_mul(4));
+        self.lease_ticks = ticks.clamp(self.backend.shortest_lease(), LONGEST_LEASE);
+    }
+}
+
+/// Refuses a number of worlds that no batch can have.
+pub fn check_world_count(worlds: usize) -> Result<()> {
+    if (1..=MOST_WORLDS).contains(&worlds) {
+        return Ok(());
+    }
+    let message = format!("a batch has from 1 to {MOST_WORLDS} worlds, and this asks for {worlds}");
+    Err(Error::new(Code::Limit, message).help("run several batches"))
+}

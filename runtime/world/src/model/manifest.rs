@@ -1,0 +1,247 @@
+//! `model.toml` as it is written, with the place of everything in it.
+
+use indexmap::IndexMap;
+use myriad_kernel::{Code, Error, Location, Result, SourceFile};
+use serde::Deserialize;
+use toml::{Spanned, Value};
+
+/// The most entries in any one section.
+const MOST_ENTRIES: usize = 1024;
+
+pub(crate) type Name = Spanned<String>;
+pub(crate) type Section<T> = IndexMap<Name, T>;
+
+pub(crate) struct Manifest {
+    pub file: SourceFile,
+    root: Root,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Root {
+    pub name: Option<String>,
+    pub description: String,
+    pub profile: Profile,
+    pub loop_budget: Option<u32>,
+    pub stages: Option<Vec<Name>>,
+    pub params: Section<Spanned<Value>>,
+    pub resources: Section<Resource>,
+    pub grids: Section<Grid>,
+    pub kinds: Section<Kind>,
+    pub claims: Section<Claim>,
+    pub deposits: Section<Deposit>,
+    pub systems: Vec<System>,
+    pub metrics: Section<Metric>,
+    pub tolerances: Section<Spanned<Value>>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Profile {
+    #[default]
+    Strict,
+    Native,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Resource {
+    pub init: Option<Name>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Grid {
+    pub size: Spanned<Vec<Spanned<Value>>>,
+    pub edges: Edges,
+    #[serde(default)]
+    pub components: Vec<Name>,
+    pub init: Option<Name>,
+    pub position: Option<Name>,
+    #[serde(default)]
+    pub outside: Section<Spanned<Value>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Edges {
+    Wrap,
+    Clamp,
+    Open,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Kind {
+    pub components: Vec<Name>,
+    pub tags: Vec<Name>,
+    pub count: Option<Spanned<Value>>,
+    pub init: Option<Name>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Claim {
+    pub on: Name,
+    pub priority: Option<Priority>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Priority {
+    U32,
+    I32,
+    F32,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Deposit {
+    pub resolution: Spanned<f64>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct System {
+    pub name: Name,
+    pub function: Option<Name>,
+    #[serde(default)]
+    pub with: Vec<Name>,
+    #[serde(default)]
+    pub without: Vec<Name>,
+    pub together: Option<Name>,
+    #[serde(default)]
+    pub defer: bool,
+    pub stage: Option<Name>,
+    #[serde(default)]
+    pub order: i64,
+    #[serde(default)]
+    pub before: Vec<Name>,
+    #[serde(default)]
+    pub after: Vec<Name>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Metric {
+    pub count: Option<Name>,
+    pub sum: Option<Name>,
+    pub mean: Option<Name>,
+    pub min: Option<Name>,
+    pub max: Option<Name>,
+    pub lost: Option<Name>,
+    pub with: Vec<Name>,
+    pub without: Vec<Name>,
+    #[serde(rename = "where")]
+    pub condition: Option<Name>,
+}
+
+impl Priority {
+    pub fn type_name(self) -> &'static str {
+        match self {
+            Self::U32 => "u32",
+            Self::I32 => "i32",
+            Self::F32 => "f32",
+        }
+    }
+}
+
+impl std::ops::Deref for Manifest {
+    type Target = Root;
+
+    fn deref(&self) -> &Root {
+        &self.root
+    }
+}
+
+impl Manifest {
+    pub fn parse(file: SourceFile) -> Result<Self> {
+        let root: Root = toml::from_str(file.text()).map_err(|error| explain(&file, &error))?;
+        let sizes = [
+            ("resources", root.resources.len()),
+            ("grids", root.grids.len()),
+            ("kinds", root.kinds.len()),
+            ("claims", root.claims.len()),
+            ("systems", root.systems.len()),
+            ("metrics", root.metrics.len()),
+        ];
+        if let Some((section, size)) = sizes.into_iter().find(|(_, size)| *size > MOST_ENTRIES) {
+            let message =
+                format!("the model has {size} {section}, and the limit is {MOST_ENTRIES}");
+            return Err(
+                Error::new(Code::Limit, message).help("let data tell them apart, in a component")
+            );
+        }
+        Ok(Self { file, root })
+    }
+
+    pub fn at<T>(&self, entry: &Spanned<T>) -> Location {
+        self.file.at(entry.span())
+    }
+
+    pub fn error<T>(&self, entry: &Spanned<T>, code: Code, message: impl Into<String>) -> Error {
+        Error::new(code, message).at(self.at(entry))
+    }
+
+    /// The text of a string as it stands between its quotes.
+    pub fn inside(&self, string: &Name) -> Location {
+        let whole = self.at(string);
+        let quotes = if whole.text().starts_with("\"\"\"") || whole.text().starts_with("'''") {
+            3
+        } else {
+            1
+        };
+        self.file.at(whole.range.start + quotes..whole.range.end - quotes)
+    }
+
+    /// Every mention of a component by something that holds one.
+    pub fn held_components(&self) -> impl Iterator<Item = &Name> {
+        let on_grids = self.grids.values().flat_map(|grid| &grid.components);
+        self.resources
+            .keys()
+            .chain(on_grids)
+            .chain(self.kinds.values().flat_map(|kind| &kind.components))
+    }
+}
+
+/// The position of the entry with this name.
+pub(crate) fn position<T>(section: &Section<T>, name: &str) -> Option<usize> {
+    names(section).position(|known| known == name)
+}
+
+pub(crate) fn names<T>(section: &Section<T>) -> impl Iterator<Item = &str> {
+    section.keys().map(|name| name.get_ref().as_str())
+}
+
+fn explain(file: &SourceFile, error: &toml::de::Error) -> Error {
+    let message = error.message().trim_end();
+    // serde quotes the culprit first, and then what it expected.
+    let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
+    let explained = match quoted.split_first() {
+        Some((key, known)) if message.starts_with("unknown field") => {
+            Error::new(Code::UnknownKey, format!("there is no key `{key}` here"))
+                .suggest(key, known.iter().copied())
+        }
+        Some((word, known)) if message.starts_with("unknown variant") => {
+            Error::new(Code::Manifest, format!("`{word}` is not one of the choices here"))
+                .suggest(word, known.iter().copied())
+        }
+        Some((&"edges", _)) if message.starts_with("missing field") => {
+            Error::new(Code::Manifest, "this grid does not say what lies past its edges")
+                .help("add `edges = \"wrap\"`, `\"clamp\"` or `\"open\"`")
+        }
+        Some((key, _)) if message.starts_with("missing field") => {
+            Error::new(Code::Manifest, format!("the key `{key}` is missing here")).help("add it")
+        }
+        _ if message.ends_with("expected a sequence") => Error::new(
+            Code::Manifest,
+            message.replace("sequence", "list"),
+        )
+        .help(
+            "write a list in brackets, as `[\"Energy\"]`, and start each system with `[[systems]]`",
+        ),
+        _ => Error::new(Code::Manifest, message)
+            .help("correct the TOML at the mark: text needs quotes, and numbers do not"),
+    };
+    explained.at(error.span().map(|span| file.at(span)))
+}

@@ -1,0 +1,127 @@
+//! A model: its files, checked and planned.
+
+pub(crate) mod builtins;
+pub(crate) mod declarations;
+mod files;
+pub(crate) mod grid;
+pub(crate) mod manifest;
+pub(crate) mod order;
+mod parameters;
+pub(crate) mod schema;
+pub(crate) mod values;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use myriad_kernel::ir::TableId;
+use myriad_kernel::{Field, Result, with_deep_stack};
+
+use crate::metrics::Metric;
+use crate::plan::Plan;
+use crate::planner::{self, Constants};
+use declarations::Declarations;
+pub use files::ModelFiles;
+pub use parameters::Parameters;
+pub(crate) use parameters::Quantity;
+
+/// A model that is known to be valid. Cloning it is cheap.
+#[derive(Clone)]
+pub struct Model(Arc<Compiled>);
+
+struct Compiled {
+    files: ModelFiles,
+    declarations: Declarations,
+    constants: Constants,
+    metrics: Vec<Metric>,
+    plan: Arc<Plan>,
+    fused: Arc<Plan>,
+}
+
+impl Model {
+    /// Loads a bundled model by its name, or a user's by its folder or its `model.toml`.
+    pub fn load(model: impl AsRef<Path>) -> Result<Self> {
+        Self::from_files(ModelFiles::find(model)?)
+    }
+
+    /// A model from the text of its `model.toml` and its WGSL.
+    pub fn from_text(manifest: &str, code: &str) -> Result<Self> {
+        Self::from_files(ModelFiles::from_text(manifest, code))
+    }
+
+    /// Checks and plans a model.
+    pub fn from_files(files: ModelFiles) -> Result<Self> {
+        with_deep_stack(|| {
+            let declarations = Declarations::read(&files)?;
+            let constants = Constants::new(&declarations);
+            let (plan, metrics) = planner::plan(&declarations, &constants)?;
+            let fused = planner::fuse(&plan)?.into();
+            constants.found(&declarations, 0, &declarations.parameters)?;
+            Ok(Self(Arc::new(Compiled {
+                files,
+                declarations,
+                constants,
+                metrics,
+                plan: plan.into(),
+                fused,
+            })))
+        })
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        self.declarations().manifest.name.as_ref().unwrap_or(&self.0.files.name)
+    }
+
+    /// What its manifest says that it is.
+    pub fn description(&self) -> &str {
+        &self.declarations().manifest.description
+    }
+
+    /// Its text.
+    pub fn files(&self) -> &ModelFiles {
+        &self.0.files
+    }
+
+    /// The values that its manifest gives its parameters.
+    pub fn parameters(&self) -> Parameters {
+        self.declarations().parameters.clone()
+    }
+
+    /// The names of its systems, in the manifest's order.
+    pub fn system_names(&self) -> impl Iterator<Item = &str> {
+        self.declarations().manifest.systems.iter().map(|system| system.name.get_ref().as_str())
+    }
+
+    /// The names of its metrics, in the order of their values.
+    pub fn metric_names(&self) -> impl Iterator<Item = &str> {
+        self.0.metrics.iter().map(|metric| metric.name.as_str())
+    }
+
+    /// Its plan, with a pass for each system or with passes fused.
+    pub fn plan(&self, fused: bool) -> &Arc<Plan> {
+        if fused { &self.0.fused } else { &self.0.plan }
+    }
+
+    /// The state of a table, scalar by scalar. A field's `word` is its first column.
+    pub fn fields(&self, table: TableId) -> &[Field] {
+        &self.declarations().schema.table(table).fields
+    }
+
+    pub(crate) fn declarations(&self) -> &Declarations {
+        &self.0.declarations
+    }
+
+    pub(crate) fn constants(&self) -> &Constants {
+        &self.0.constants
+    }
+
+    pub(crate) fn metrics(&self) -> &[Metric] {
+        &self.0.metrics
+    }
+}
+
+impl std::fmt::Debug for Model {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Model").field(&self.name()).finish()
+    }
+}

@@ -1,0 +1,112 @@
+//! The words that each world gives its kernels: its seed, its parameters, and what follows from them.
+
+use myriad_kernel::ir::{Input, Op, Value};
+use myriad_kernel::{Code, Emitter, Error, Result};
+
+use crate::executor::Books;
+use crate::model::declarations::Declarations;
+use crate::model::schema::Role;
+use crate::model::{Parameters, Quantity};
+use crate::plan::MOST_ROWS;
+
+const FIRST_PARAMETER: usize = 2;
+/// A grid has its width, and the cells in one of its planes.
+const WORDS_PER_GRID: usize = 2;
+
+/// Where each constant is.
+pub(crate) struct Constants {
+    first_grid: usize,
+    first_kind: usize,
+    pub count: usize,
+}
+
+pub(super) fn read(emitter: &mut Emitter, constant: usize) -> Value {
+    emitter.emit(Op::Input(Input::Constant(constant as u32)))
+}
+
+pub(super) fn seed(emitter: &mut Emitter) -> [Value; 2] {
+    [0, 1].map(|word| read(emitter, word))
+}
+
+pub(super) fn parameter(emitter: &mut Emitter, word: usize) -> Value {
+    read(emitter, FIRST_PARAMETER + word)
+}
+
+pub(super) fn quantity(emitter: &mut Emitter, quantity: &Quantity) -> Value {
+    match *quantity {
+        Quantity::Number(number) => emitter.word(number),
+        Quantity::Parameter { word, .. } => parameter(emitter, word),
+    }
+}
+
+impl Constants {
+    pub fn new(declarations: &Declarations) -> Self {
+        let first_grid = FIRST_PARAMETER + declarations.parameters.words().len();
+        let first_kind = first_grid + WORDS_PER_GRID * declarations.schema.grids.len();
+        Self { first_grid, first_kind, count: first_kind + declarations.schema.kinds.len() }
+    }
+
+    /// The constant that holds the rows between neighbours along a grid's axis 1 or 2.
+    pub(super) fn stride(&self, grid: usize, axis: usize) -> usize {
+        self.first_grid + WORDS_PER_GRID * grid + axis - 1
+    }
+
+    /// The constant that holds the slot of a kind's first founder.
+    pub(super) fn first_slot(&self, kind: usize) -> usize {
+        self.first_kind + kind
+    }
+
+    /// The constants and the first books of a world.
+    pub fn found(
+        &self,
+        declarations: &Declarations,
+        seed: u64,
+        parameters: &Parameters,
+    ) -> Result<(Vec<u32>, Books)> {
+        if parameters.layout() != declarations.parameters.layout() {
+            return Err(Error::new(Code::Parameter, "these parameters belong to another model")
+                .help("start from `model.parameters()`"));
+        }
+        let schema = &declarations.schema;
+        let mut words = [&[seed as u32, (seed >> 32) as u32], parameters.words()].concat();
+        words.resize(self.count, 0);
+        let mut books = Books::default();
+        for table in &schema.tables {
+            let rows = match table.role {
+                Role::World => 1,
+                Role::Grid(grid) => {
+                    let sides = schema.grids[grid].sides(parameters)?;
+                    words[self.stride(grid, 1)] = sides[0];
+                    words[self.stride(grid, 2)] = sides[0] * sides[1];
+                    sides.iter().product()
+                }
+                Role::Kind(kind) => {
+                    let count = founders(
+                        &table.name,
+                        &schema.kinds[kind].count,
+                        parameters,
+                        u32::MAX - books.slots,
+                    )?;
+                    words[self.first_slot(kind)] = books.slots;
+                    books.slots += count;
+                    count
+                }
+            };
+            books.rows.push(rows);
+        }
+        Ok((words, books))
+    }
+}
+
+fn founders(kind: &str, count: &Quantity, parameters: &Parameters, slots_left: u32) -> Result<u32> {
+    let (value, most) = (count.value(parameters), MOST_ROWS.min(slots_left));
+    let refuse = |code, bound: String| {
+        Err(Error::new(code, format!("the count of `{kind}` is {value}, and {bound}"))
+            .help(format!("change {}", count.source())))
+    };
+    match value {
+        ..0 => refuse(Code::Parameter, "cannot be negative".into()),
+        _ if value > most.into() => refuse(Code::Limit, format!("the limit is {most}")),
+        _ => Ok(value as u32),
+    }
+}

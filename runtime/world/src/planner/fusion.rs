@@ -1,0 +1,66 @@
+//! Merges passes over one table, so that a row is loaded once for several systems.
+
+use myriad_kernel::ir::Bound;
+use myriad_kernel::{Result, passes};
+
+use super::access::Access;
+use crate::plan::{Pass, Plan, Step};
+
+/// Past this size a fused kernel spills registers and compiles slowly, for little saved traffic.
+const MOST_FUSED_INSTRUCTIONS: usize = 4000;
+/// How many steps back a pass looks for one to join.
+const FURTHEST_MOVE: usize = 64;
+
+/// The same plan in fewer passes. It gives the same state, and faults in the same ticks.
+pub(crate) fn fuse(plan: &Plan) -> Result<Plan> {
+    Ok(Plan { setup: fuse_steps(&plan.setup)?, tick: fuse_steps(&plan.tick)?, ..plan.clone() })
+}
+
+fn fuse_steps(steps: &[Step]) -> Result<Vec<Step>> {
+    let mut fused: Vec<(Step, Access)> = Vec::new();
+    for step in steps {
+        let access = Access::of(step);
+        match (step, partner(&mut fused, step, &access)) {
+            (Step::Pass(pass), Some((Step::Pass(earlier), earlier_access))) => {
+                earlier.kernel = passes::fuse(&[&earlier.kernel, &pass.kernel])?;
+                earlier.labels.extend(pass.labels.iter().cloned());
+                *earlier_access = Access::of_pass(earlier);
+            }
+            _ => fused.push((step.clone(), access)),
+        }
+    }
+    Ok(fused.into_iter().map(|(step, _)| step).collect())
+}
+
+/// The latest pass that `step` can move back to, and join.
+fn partner<'f>(
+    fused: &'f mut [(Step, Access)],
+    step: &Step,
+    access: &Access,
+) -> Option<&'f mut (Step, Access)> {
+    let Step::Pass(pass) = step else { return None };
+    for candidate in fused.iter_mut().rev().take(FURTHEST_MOVE) {
+        match &candidate.0 {
+            Step::Pass(earlier)
+                if can_share_a_kernel(earlier, pass) && candidate.1.interleaves_with(access) =>
+            {
+                return Some(candidate);
+            }
+            Step::Barrier(_) => return None,
+            _ if !candidate.1.commutes_with(access) => return None,
+            _ => {}
+        }
+    }
+    None
+}
+
+fn can_share_a_kernel(a: &Pass, b: &Pass) -> bool {
+    // A counted kernel runs twice, and a reduction may do nothing else.
+    let is_plain = |pass: &Pass| {
+        pass.outputs.is_empty()
+            && pass.kernel.pushes().iter().all(|(_, bound)| *bound != Bound::Counted)
+    };
+    let size =
+        |pass: &Pass| pass.kernel.insts.len() + pass.kernel.arrays.iter().sum::<u32>() as usize;
+    a.table == b.table && is_plain(a) && is_plain(b) && size(a) + size(b) <= MOST_FUSED_INSTRUCTIONS
+}

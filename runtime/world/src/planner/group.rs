@@ -1,0 +1,140 @@
+//! Plans a group of systems: what they need first, their passes, and what follows.
+
+use std::collections::BTreeMap;
+
+use myriad_kernel::ir::{ColumnRef, Op, TableId};
+use myriad_kernel::{Code, Emitter, Error, Function, Result, passes};
+
+use super::Planner;
+use super::access::Access;
+use super::row::{Purpose, Row, Uses};
+use super::streams::Stream;
+use crate::model::manifest::Name;
+use crate::plan::{Label, Pass, Step};
+
+/// The most words in the local arrays of one system. Each lane of a vector holds them all.
+const MOST_LOCAL_WORDS: u32 = 16_384;
+
+/// A system or an init function, ready to be lowered.
+pub(super) struct Member<'d> {
+    pub name: &'d Name,
+    pub function: Function,
+    pub tables: Vec<TableId>,
+    pub stream: Stream,
+    pub defers: bool,
+    pub is_init: bool,
+}
+
+impl<'d> Planner<'d> {
+    pub(super) fn group(&mut self, members: &[Member<'d>]) -> Result<()> {
+        let mut uses = Uses::default();
+        let mut passes = Vec::new();
+        for member in members {
+            for table in &member.tables {
+                passes.push((member, self.lower(member, *table, &mut uses)?));
+            }
+        }
+        uses.claims_read.iter().try_for_each(|claim| self.settle(*claim))?;
+        self.build_indexes(&uses.indexes)?;
+        self.keep_starting_view(&mut passes)?;
+        let intents = self.collect_intents(&mut passes)?;
+        passes.into_iter().try_for_each(|(_, pass)| self.push(Step::Pass(pass)))?;
+        uses.bids.into_iter().try_for_each(|(claim, bid)| self.enter(claim, bid))?;
+        self.apply_deposits(&uses.deposits)?;
+        self.barrier(intents)
+    }
+
+    fn lower(&mut self, member: &Member, table: TableId, uses: &mut Uses) -> Result<Pass> {
+        let mut emitter = Emitter::new(self.plan.profile);
+        let purpose = if member.is_init { Purpose::Init } else { Purpose::System };
+        Row::new(self, uses, &mut emitter, table, purpose).run_system(
+            &mut emitter,
+            &member.function,
+            member.stream,
+        )?;
+        let kernel = emitter.finish();
+        let local_words: u32 = kernel.arrays.iter().sum();
+        if local_words > MOST_LOCAL_WORDS {
+            let message = format!(
+                "the arrays of `{}` take {local_words} words, and the limit is {MOST_LOCAL_WORDS}",
+                member.name
+            );
+            return Err(Error::new(Code::Limit, message)
+                .at(member.function.location.clone())
+                .help("pass large arrays by pointer, or split the system"));
+        }
+        Ok(Pass {
+            labels: vec![Label::System(member.name.to_string())],
+            table,
+            kernel,
+            outputs: Vec::new(),
+        })
+    }
+
+    /// Copies each column that a pass would otherwise read after another row or member wrote it.
+    fn keep_starting_view(&mut self, group: &mut [(&Member, Pass)]) -> Result<()> {
+        let mut writers: BTreeMap<ColumnRef, &Name> = BTreeMap::new();
+        let mut copies: BTreeMap<ColumnRef, ColumnRef> = BTreeMap::new();
+        for (member, pass) in group {
+            let access = Access::of_pass(pass);
+            let mut stale: Vec<ColumnRef> = access
+                .loads
+                .iter()
+                .filter(|column| writers.contains_key(column))
+                .copied()
+                .collect();
+            for column in &access.stores {
+                if let Some(other) = writers.insert(*column, member.name) {
+                    let field = &self.plan.table(column.table).columns[column.column.index()];
+                    let message = format!(
+                        "`{other}` and `{}` run together, and both write `{field}`",
+                        member.name
+                    );
+                    return Err(self
+                        .model
+                        .manifest
+                        .error(member.name, Code::SystemAccess, message)
+                        .help("run one after the other, or merge them"));
+                }
+            }
+            stale.extend(access.gathers.iter().filter(|column| writers.contains_key(column)));
+            if stale.is_empty() {
+                continue;
+            }
+            for source in &stale {
+                copies.entry(*source).or_insert_with(|| {
+                    let name = format!(
+                        "{} before `{}`",
+                        self.plan.table(source.table).columns[source.column.index()],
+                        member.name
+                    );
+                    ColumnRef { table: source.table, column: self.scratch(source.table, name) }
+                });
+            }
+            let table = pass.table;
+            pass.kernel = passes::rewritten(&pass.kernel, |emitter, op| {
+                let copy = |source| stale.contains(&source).then(|| copies[&source]);
+                let redirected = match *op {
+                    Op::Load(column) => {
+                        copy(ColumnRef { table, column }).map(|copy| Op::Load(copy.column))
+                    }
+                    Op::Gather { source, row } => {
+                        copy(source).map(|source| Op::Gather { source, row })
+                    }
+                    _ => None,
+                };
+                Ok(redirected.map(|op| emitter.emit(op)))
+            })?;
+        }
+        let copies: Vec<_> = copies.into_iter().collect();
+        copies.chunk_by(|a, b| a.0.table == b.0.table).try_for_each(|copies| {
+            self.engine_pass("keeping the starting view", copies[0].0.table, |_, emitter| {
+                for (source, copy) in copies {
+                    let value = emitter.emit(Op::Load(source.column));
+                    emitter.emit(Op::Store { column: copy.column, value });
+                }
+                Ok(())
+            })
+        })
+    }
+}

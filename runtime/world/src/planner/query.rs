@@ -1,0 +1,132 @@
+//! A signature is a query: finds the tables that a function runs over.
+
+use std::collections::BTreeSet;
+
+use myriad_kernel::ir::TableId;
+use myriad_kernel::{Code, Error, Function, Result};
+
+use crate::model::declarations::Declarations;
+use crate::model::manifest::{Name, System};
+use crate::plan::WORLD_TABLE;
+
+/// The function that `name` names, if its signature is one that a system can have.
+pub(super) fn function(model: &Declarations, name: &Name) -> Result<Function> {
+    let function = model.program.function(name.get_ref()).ok_or_else(|| {
+        let error = model.manifest.error(
+            name,
+            Code::UnknownName,
+            format!("the WGSL has no function `{name}`"),
+        );
+        error.suggest(name.get_ref(), model.program.function_names())
+    })?;
+    if function.returns {
+        let error = Error::new(
+            Code::Signature,
+            format!("`{name}` is run as a system, so it cannot return a value"),
+        );
+        return Err(error
+            .at(function.location)
+            .help("write the result through a `ptr<function, Component>` parameter"));
+    }
+    let mut seen = BTreeSet::new();
+    for parameter in &function.parameters {
+        let (ty, at) =
+            (&parameter.type_name, parameter.location.clone().or(function.location.clone()));
+        if !model.schema.components.contains_key(ty) {
+            let help = match ty.as_str() {
+                "Params" => "remove this parameter: `params` is always there".into(),
+                _ if model.program.layout(ty).is_some() => format!(
+                    "list `{ty}` under `components` of a kind or grid, or declare `[resources.{ty}]`"
+                ),
+                _ => {
+                    "a system takes only components, each by value or as `ptr<function, Component>`"
+                        .into()
+                }
+            };
+            return Err(Error::new(
+                Code::UnknownComponent,
+                format!("`{name}` takes `{ty}`, which no kind or grid has"),
+            )
+            .at(at)
+            .help(help));
+        }
+        if !seen.insert(ty) {
+            let error = Error::new(Code::Signature, format!("`{name}` takes `{ty}` twice"));
+            return Err(error.at(at).help("take it once: a pointer can be read too"));
+        }
+    }
+    Ok(function)
+}
+
+pub(super) fn is_resource(model: &Declarations, component: &str) -> bool {
+    model.schema.table(WORLD_TABLE).components.contains_key(component)
+}
+
+/// The tables with all of `needed` and `with`, and none of `without`. Resources are there for
+/// every row, so only a query for nothing else runs over the world itself.
+pub(super) fn tables<'a>(
+    model: &Declarations,
+    needed: impl Iterator<Item = &'a str>,
+    with: &'a [Name],
+    without: &[Name],
+) -> Result<Vec<TableId>> {
+    let schema = &model.schema;
+    with.iter().chain(without).try_for_each(|label| schema.check_label(&model.manifest, label))?;
+    let labels = needed.chain(with.iter().map(|label| label.get_ref().as_str()));
+    let labels: Vec<&str> = labels.filter(|label| !is_resource(model, label)).collect();
+    let is_for_world = labels.is_empty() && without.is_empty();
+    let matches = |table: &TableId| {
+        let has = |label: &str| schema.table(*table).labels.contains(label);
+        let is_right_sort = if labels.is_empty() && !is_for_world {
+            schema.table(*table).holds_entities()
+        } else {
+            (*table == WORLD_TABLE) == is_for_world
+        };
+        is_right_sort
+            && labels.iter().all(|label| has(label))
+            && !without.iter().any(|label| has(label.get_ref()))
+    };
+    Ok(schema.table_ids().filter(matches).collect())
+}
+
+pub(super) fn system_tables(
+    model: &Declarations,
+    system: &System,
+    function: &Function,
+) -> Result<Vec<TableId>> {
+    let needed = function.parameters.iter().map(|parameter| parameter.type_name.as_str());
+    let tables = tables(model, needed, &system.with, &system.without)?;
+    if tables.is_empty() {
+        let message = format!(
+            "`{}` would never run: no kind or grid has all its components and passes its filters",
+            system.name
+        );
+        return Err(model
+            .manifest
+            .error(&system.name, Code::Signature, message)
+            .help("check its parameters, `with` and `without` against each `components`"));
+    }
+    tables.iter().try_for_each(|table| check_fits(model, function, *table))?;
+    Ok(tables)
+}
+
+/// Refuses a function that asks for what the rows of `table` cannot give it.
+pub(super) fn check_fits(model: &Declarations, function: &Function, table: TableId) -> Result<()> {
+    let (table, name) = (model.schema.table(table), &function.name);
+    for parameter in function
+        .parameters
+        .iter()
+        .filter(|parameter| !table.components.contains_key(&parameter.type_name))
+    {
+        let ty = &parameter.type_name;
+        let error = match is_resource(model, ty) {
+            true if parameter.is_pointer => Error::new(Code::SystemAccess, format!("`{name}` runs on many rows, so it cannot write the resource `{ty}`"))
+                .help(format!("take it by value and deposit with `add_{ty}`, or write it in a system that takes only resources")),
+            true => continue,
+            false => Error::new(Code::Signature, format!("`{name}` takes `{ty}`, which is not a component of {}", table.describe()))
+                .help("add it to `components`, or remove the parameter"),
+        };
+        return Err(error.at(parameter.location.clone().or(function.location.clone())));
+    }
+    Ok(())
+}

@@ -1,0 +1,60 @@
+//! Names the random streams, and refuses two that would draw alike.
+
+use std::collections::BTreeMap;
+
+use myriad_kernel::ir::{Input, Op, Value};
+use myriad_kernel::{Code, Emitter, Error, Location, Result};
+
+use super::constants;
+
+/// The part of a random key that the plan fixes.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Stream {
+    hash: u32,
+    /// How many times the stream has been used before, within the tick.
+    pub run: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Streams(BTreeMap<u32, String>);
+
+impl Streams {
+    /// The stream `class:name`. Its hash is the first four bytes of that text's BLAKE3.
+    pub fn open(&mut self, class: &str, name: &str, declared: Location) -> Result<Stream> {
+        let full_name = format!("{class}:{name}");
+        let hash = u32::from_le_bytes(
+            *blake3::hash(full_name.as_bytes()).as_bytes().first_chunk().expect("32 bytes"),
+        );
+        let owner = self.0.entry(hash).or_insert_with(|| full_name.clone());
+        if *owner != full_name {
+            let message = format!(
+                "the random streams `{owner}` and `{full_name}` have one hash, and would draw alike"
+            );
+            return Err(Error::new(Code::StreamCollision, message)
+                .at(declared)
+                .help("rename one of them"));
+        }
+        Ok(Stream { hash, run: 0 })
+    }
+}
+
+impl Stream {
+    fn key(self, emitter: &mut Emitter) -> [Value; 4] {
+        let [low, high] = constants::seed(emitter);
+        [low, high, emitter.word(self.hash), emitter.word(self.run)]
+    }
+
+    /// Makes the draws that follow those of `subject` in this tick.
+    pub fn begin(self, emitter: &mut Emitter, subject: [Value; 2]) -> Result<()> {
+        let words =
+            [&self.key(emitter)[..], &subject, &[emitter.emit(Op::Input(Input::Tick))]].concat();
+        emitter.call_library("open_stream", &words).map(drop)
+    }
+
+    /// The lot of the entity in `slot`: never zero, and unlike any other's.
+    pub fn lot(self, emitter: &mut Emitter, slot: Value) -> Result<Value> {
+        let words =
+            [&[slot][..], &self.key(emitter), &[emitter.emit(Op::Input(Input::Tick))]].concat();
+        emitter.call_scalar("lot", &words)
+    }
+}
