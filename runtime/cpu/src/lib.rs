@@ -1,1 +1,21 @@
-//! Myriad's CPU executor: kernels compiled to SIMD by rustc, run with rayon
+//! Myriad's CPU executor. It prints a plan's kernels as Rust over SIMD lanes, has `rustc` build
+//! them into a cached library, and runs that over chunks of rows with rayon.
+
+mod backend;
+mod barrier;
+mod batch;
+mod cache;
+mod column;
+mod compiler;
+mod generate;
+mod index;
+mod lanes;
+mod pass;
+mod prelude;
+mod program;
+mod storage;
+mod team;
+mod world;
+
+pub use backend::{Cpu, CpuOptions};
+pub use lanes::Lanes;

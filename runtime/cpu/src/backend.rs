@@ -1,0 +1,80 @@
+//! The CPU as a device.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use myriad_kernel::{Code, Error, Result};
+use myriad_world::executor::{Backend, Executor, Founding, Room};
+use myriad_world::plan::Plan;
+
+use crate::Lanes;
+use crate::batch::Batch;
+use crate::cache::Cache;
+use crate::compiler::Compiler;
+use crate::prelude::abi::LANES;
+use crate::program::Program;
+use crate::storage::Storage;
+use crate::team::USUAL_CHUNK_ROWS;
+
+/// Settings of the CPU device. None of them changes a result.
+#[derive(Clone, Debug, Default)]
+pub struct CpuOptions {
+    /// The rows that a thread takes at a time: a power of two. Less than 16 counts as 16.
+    pub chunk_rows: Option<u32>,
+    /// The instruction set, in place of the fastest that this CPU has.
+    pub lanes: Option<Lanes>,
+    /// Where to keep compiled kernels, in place of `MYRIAD_CACHE` or the user's cache folder.
+    pub cache: Option<PathBuf>,
+}
+
+/// The device that compiles kernels with `rustc`, and runs them on the current rayon pool.
+#[derive(Debug)]
+pub struct Cpu {
+    compiler: Compiler,
+    cache: Option<Cache>,
+    chunk_rows: Option<usize>,
+}
+
+impl Cpu {
+    /// The device, or an error that says why there is no usable `rustc`.
+    pub fn new(options: CpuOptions) -> Result<Self> {
+        if let Some(rows) = options.chunk_rows.filter(|rows| !rows.is_power_of_two()) {
+            return Err(Error::new(Code::Usage, format!("a chunk cannot have {rows} rows"))
+                .help("use a power of two"));
+        }
+        let lanes = options.lanes.or_else(|| Lanes::supported().next()).unwrap_or(Lanes::Portable);
+        if !lanes.is_supported() {
+            return Err(Error::new(Code::Usage, format!("this CPU does not have {lanes:?}"))
+                .help("leave the choice of lanes to the runtime"));
+        }
+        Ok(Self {
+            compiler: Compiler::find(lanes)?,
+            cache: Cache::open(options.cache),
+            chunk_rows: options.chunk_rows.map(|rows| LANES.max(rows as usize)),
+        })
+    }
+
+    /// As [`Cpu::new`], but `None` where there is no usable `rustc`.
+    pub fn find(options: CpuOptions) -> Result<Option<Self>> {
+        match Self::new(options) {
+            Err(error) if error.code() == Code::Compiler => Ok(None),
+            found => found.map(Some),
+        }
+    }
+
+    /// The instruction set that its kernels use.
+    pub fn lanes(&self) -> Lanes {
+        self.compiler.lanes()
+    }
+}
+
+impl Backend for Cpu {
+    fn bytes(&self, plan: &Plan, room: &Room) -> u64 {
+        Storage::bytes(plan, room, self.chunk_rows.unwrap_or(USUAL_CHUNK_ROWS))
+    }
+
+    fn start(&self, plan: Arc<Plan>, worlds: &[Founding]) -> Result<Box<dyn Executor>> {
+        let program = Program::build(plan, &self.compiler, self.cache.as_ref())?;
+        Ok(Box::new(Batch::new(program, worlds, self.chunk_rows)?))
+    }
+}

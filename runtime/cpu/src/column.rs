@@ -1,0 +1,106 @@
+//! A column of words: aligned, padded to whole vectors, and zero at first.
+
+use std::ops::{Deref, DerefMut};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use bytemuck::{Pod, Zeroable};
+use memmap2::MmapMut;
+use myriad_kernel::{Code, Error, Result};
+
+use crate::prelude::abi::LANES;
+
+const HUGE_PAGE: u64 = 2 << 20;
+/// From this size a column lies in huge pages, where random access seldom misses the TLB.
+const LEAST_MAPPED_BYTES: u64 = HUGE_PAGE / 2;
+/// Mapped columns start at different offsets below this, so that the same row of each does not
+/// compete for one set of the cache.
+const STAGGER: u64 = 64 << 10;
+/// What the allocator may spend on a block, beyond its contents.
+const BLOCK_OVERHEAD: u64 = 128;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub struct Vector([u32; LANES]);
+
+pub enum Column {
+    Heap(Vec<Vector>),
+    Mapped { map: MmapMut, start: usize, end: usize },
+}
+
+impl Default for Column {
+    fn default() -> Self {
+        Self::Heap(Vec::new())
+    }
+}
+
+impl Column {
+    /// The most memory that a column of this many words can occupy.
+    pub fn bytes(words: u64) -> u64 {
+        let overhead = size_of::<Self>() as u64 + BLOCK_OVERHEAD;
+        match padded_bytes(words) {
+            bytes @ ..LEAST_MAPPED_BYTES => bytes + overhead,
+            bytes => (bytes + STAGGER).next_multiple_of(HUGE_PAGE) + overhead,
+        }
+    }
+
+    /// Makes the column hold at least `words`, and keeps its first `kept`.
+    pub fn grow(&mut self, words: u64, kept: usize) -> Result<()> {
+        let bytes = padded_bytes(words);
+        if bytes <= 4 * self.len() as u64 {
+            return Ok(());
+        }
+        let grown = if bytes < LEAST_MAPPED_BYTES { Self::heap(bytes) } else { Self::map(bytes) };
+        let mut grown = grown.ok_or_else(|| {
+            Error::new(Code::MemoryLimit, format!("the system refused {bytes} more bytes"))
+                .help("run a smaller world or fewer worlds, or free some memory")
+        })?;
+        let kept = kept.min(self.len());
+        grown[..kept].copy_from_slice(&self[..kept]);
+        *self = grown;
+        Ok(())
+    }
+
+    fn heap(bytes: u64) -> Option<Self> {
+        let (mut vectors, length) = (Vec::new(), bytes as usize / size_of::<Vector>());
+        vectors.try_reserve_exact(length).ok()?;
+        vectors.resize(length, Vector::zeroed());
+        Some(Self::Heap(vectors))
+    }
+
+    fn map(bytes: u64) -> Option<Self> {
+        static MAPPED: AtomicUsize = AtomicUsize::new(0);
+        let pages = (bytes + STAGGER).next_multiple_of(HUGE_PAGE);
+        // The page that is added for alignment is never touched, so it takes no memory.
+        let map = MmapMut::map_anon(usize::try_from(pages + HUGE_PAGE).ok()?).ok()?;
+        let aligned = map.as_ptr().align_offset(HUGE_PAGE as usize);
+        #[cfg(target_os = "linux")]
+        let _ = map.advise_range(memmap2::Advice::HugePage, aligned, pages as usize);
+        let turn = MAPPED.fetch_add(1, Ordering::Relaxed);
+        let start = aligned + turn.wrapping_mul(69 * size_of::<Vector>()) % STAGGER as usize;
+        Some(Self::Mapped { map, start, end: start + bytes as usize })
+    }
+}
+
+fn padded_bytes(words: u64) -> u64 {
+    4 * words.max(1).next_multiple_of(LANES as u64)
+}
+
+impl Deref for Column {
+    type Target = [u32];
+
+    fn deref(&self) -> &[u32] {
+        match self {
+            Self::Heap(vectors) => bytemuck::cast_slice(vectors),
+            Self::Mapped { map, start, end } => bytemuck::cast_slice(&map[*start..*end]),
+        }
+    }
+}
+
+impl DerefMut for Column {
+    fn deref_mut(&mut self) -> &mut [u32] {
+        match self {
+            Self::Heap(vectors) => bytemuck::cast_slice_mut(vectors),
+            Self::Mapped { map, start, end } => bytemuck::cast_slice_mut(&mut map[*start..*end]),
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Writes the Rust source of a plan's library. Only numbers from the model reach it.
+
+mod function;
+
+use myriad_kernel::ir::{Bound, ColumnRef, QueueId, TableId};
+use myriad_kernel::{Result, passes};
+use myriad_world::plan::{Output, Plan, Step};
+
+use crate::{Lanes, prelude};
+use function::{Function, Purpose};
+
+/// A library's source, and how to call what is in it.
+pub struct Generated {
+    pub source: String,
+    /// For each of [`Plan::steps`] that is a pass, its functions.
+    pub passes: Vec<Option<PassFunctions<Signature>>>,
+}
+
+/// The functions of one pass.
+pub struct PassFunctions<F> {
+    /// Its first run, if it pushes to counted queues.
+    pub counter: Option<F>,
+    pub kernel: F,
+}
+
+/// What a generated function expects.
+pub struct Signature {
+    pub symbol: String,
+    pub bindings: Vec<Binding>,
+    pub totals: Vec<Total>,
+}
+
+/// A column of words that a function uses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binding {
+    Column(ColumnRef),
+    /// The list of a table's dead rows.
+    Dead(TableId),
+    /// One word of each record of a queue.
+    Field(QueueId, usize),
+    /// How many records each parent pushes to a counted queue.
+    Tallies(QueueId),
+}
+
+/// A number that a function leaves for each chunk.
+#[derive(Clone, Copy, Debug)]
+pub enum Total {
+    /// Where the chunk's part of the list of the dead ends.
+    Dead,
+    /// Where its part of a queue ends; after a counting run, how long that part will be.
+    Records(QueueId),
+    /// Its part of a reduction.
+    Output(Output),
+}
+
+pub fn generate(plan: &Plan, lanes: Lanes) -> Result<Generated> {
+    let mut source = prelude::source(lanes);
+    let mut functions = Vec::new();
+    for (position, step) in plan.steps().enumerate() {
+        let Step::Pass(pass) = step else {
+            functions.push(None);
+            continue;
+        };
+        let mut write = |purpose, name, kernel| {
+            let symbol = format!("{name}_{position}");
+            Function::new(plan, pass, kernel, purpose).write(symbol, &mut source)
+        };
+        let kernel = passes::expand(&pass.kernel)?;
+        let is_counted = |queue: QueueId| plan.queues[queue.index()].bound == Bound::Counted;
+        let counts = kernel.pushes().into_iter().any(|(queue, _)| is_counted(queue));
+        let counter = passes::counting(&kernel)?;
+        // Fusion may fold a kernel's pushes to so few that it would need no counting on its own.
+        let counter = counter.as_ref().unwrap_or(&kernel);
+        functions.push(Some(PassFunctions {
+            counter: counts.then(|| write(Purpose::Count, "count", counter)),
+            kernel: write(Purpose::Run, "pass", &kernel),
+        }));
+    }
+    Ok(Generated { source, passes: functions })
+}

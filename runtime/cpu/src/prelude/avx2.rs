@@ -1,0 +1,154 @@
+//! Lanes as two AVX2 registers. Two independent halves keep the CPU busy through the long chains
+//! of dependent steps in a random draw or a polynomial.
+//!
+//! Nothing here may be called on a CPU without AVX2.
+
+use std::arch::x86_64::*;
+use std::mem::transmute;
+
+use super::abi::LANES;
+
+/// A word in each lane.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Words(__m256i, __m256i);
+/// All ones or all zeros in each lane.
+pub type Mask = Words;
+
+macro_rules! lanewise {
+    ($($name:ident($($operand:ident),*) = $result:expr;)*) => {$(
+        #[inline(always)]
+        pub fn $name($($operand: Words),*) -> Words {
+            // SAFETY: the CPU has AVX2, and these operations touch no memory.
+            unsafe {
+                Words({ $(let $operand = $operand.0;)* $result }, { $(let $operand = $operand.1;)* $result })
+            }
+        }
+    )*};
+}
+
+macro_rules! floats {
+    ($operation:expr, $($operand:expr),*) => {
+        _mm256_castps_si256($operation($(_mm256_castsi256_ps($operand)),*))
+    };
+}
+
+lanewise! {
+    not(a) = _mm256_xor_si256(a, _mm256_set1_epi32(-1));
+    leading_zeros(a) = {
+        // The exponent of the nearest float, once the bit that could round it up is cleared.
+        let float = _mm256_cvtepi32_ps(_mm256_andnot_si256(_mm256_srli_epi32::<8>(a), a));
+        let exponent = _mm256_srli_epi32::<23>(_mm256_castps_si256(float));
+        _mm256_min_epi16(_mm256_subs_epu16(_mm256_set1_epi32(158), exponent), _mm256_set1_epi32(32))
+    };
+    int_to_float(a) = _mm256_castps_si256(_mm256_cvtepi32_ps(a));
+    float_to_int(a) = _mm256_cvttps_epi32(_mm256_castsi256_ps(a));
+    sqrt(a) = floats!(_mm256_sqrt_ps, a);
+    floor(a) = floats!(_mm256_floor_ps, a);
+    round(a) = floats!(_mm256_round_ps::<{ _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC }>, a);
+    add(a, b) = _mm256_add_epi32(a, b);
+    sub(a, b) = _mm256_sub_epi32(a, b);
+    mul(a, b) = _mm256_mullo_epi32(a, b);
+    mul_high(a, b) = {
+        let even = _mm256_srli_epi64::<32>(_mm256_mul_epu32(a, b));
+        let odd = _mm256_mul_epu32(_mm256_srli_epi64::<32>(a), _mm256_srli_epi64::<32>(b));
+        _mm256_blend_epi32::<0b1010_1010>(even, odd)
+    };
+    and(a, b) = _mm256_and_si256(a, b);
+    or(a, b) = _mm256_or_si256(a, b);
+    xor(a, b) = _mm256_xor_si256(a, b);
+    shift_left(a, b) = _mm256_sllv_epi32(a, _mm256_and_si256(b, _mm256_set1_epi32(31)));
+    shift_right(a, b) = _mm256_srlv_epi32(a, _mm256_and_si256(b, _mm256_set1_epi32(31)));
+    shift_right_signed(a, b) = _mm256_srav_epi32(a, _mm256_and_si256(b, _mm256_set1_epi32(31)));
+    min(a, b) = _mm256_min_epu32(a, b);
+    max(a, b) = _mm256_max_epu32(a, b);
+    min_signed(a, b) = _mm256_min_epi32(a, b);
+    max_signed(a, b) = _mm256_max_epi32(a, b);
+    equal(a, b) = _mm256_cmpeq_epi32(a, b);
+    less(a, b) = {
+        let sign = _mm256_set1_epi32(i32::MIN);
+        _mm256_cmpgt_epi32(_mm256_xor_si256(b, sign), _mm256_xor_si256(a, sign))
+    };
+    less_signed(a, b) = _mm256_cmpgt_epi32(b, a);
+    float_add(a, b) = floats!(_mm256_add_ps, a, b);
+    float_sub(a, b) = floats!(_mm256_sub_ps, a, b);
+    float_mul(a, b) = floats!(_mm256_mul_ps, a, b);
+    float_div(a, b) = floats!(_mm256_div_ps, a, b);
+    float_equal(a, b) = floats!(_mm256_cmp_ps::<_CMP_EQ_OQ>, a, b);
+    float_less(a, b) = floats!(_mm256_cmp_ps::<_CMP_LT_OQ>, a, b);
+    float_less_equal(a, b) = floats!(_mm256_cmp_ps::<_CMP_LE_OQ>, a, b);
+    both(a, b) = _mm256_and_si256(a, b);
+    either(a, b) = _mm256_or_si256(a, b);
+    differ(a, b) = _mm256_xor_si256(a, b);
+    select(condition, yes, no) = floats!(_mm256_blendv_ps, no, yes, condition);
+}
+
+#[inline(always)]
+pub fn pack(words: [u32; LANES]) -> Words {
+    // SAFETY: both types are 64 bytes, and any bits are valid in either.
+    unsafe { transmute(words) }
+}
+
+#[inline(always)]
+pub fn unpack(words: Words) -> [u32; LANES] {
+    // SAFETY: as for `pack`.
+    unsafe { transmute(words) }
+}
+
+#[inline(always)]
+pub fn mask(holds: bool) -> Mask {
+    pack([u32::from(holds).wrapping_neg(); LANES])
+}
+
+/// A bit for each lane, the first lane's lowest.
+#[inline(always)]
+pub fn bits(mask: Mask) -> u32 {
+    // SAFETY: the CPU has AVX2.
+    unsafe {
+        let low = _mm256_movemask_ps(_mm256_castsi256_ps(mask.0));
+        (low | _mm256_movemask_ps(_mm256_castsi256_ps(mask.1)) << 8) as u32
+    }
+}
+
+#[inline(always)]
+pub fn any(mask: Mask) -> bool {
+    // SAFETY: the CPU has AVX2.
+    unsafe { _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_or_si256(mask.0, mask.1))) != 0 }
+}
+
+/// For each choice among eight lanes, the chosen lanes' numbers, a byte each.
+static CHOSEN_LANES: [u64; 256] = {
+    let mut table = [0; 256];
+    let mut choice: usize = 1;
+    while choice < 256 {
+        table[choice] = table[choice & (choice - 1)] << 8 | choice.trailing_zeros() as u64;
+        choice += 1;
+    }
+    table
+};
+
+/// Puts the chosen words at the start of `to`, and anything after them.
+#[inline(always)]
+pub fn compress(to: &mut [u32; LANES], words: Words, chosen: u32) {
+    let (low, high) = (chosen as u8, (chosen >> 8) as u8);
+    for (half, choice, place) in [(words.0, low, 0), (words.1, high, low.count_ones())] {
+        // SAFETY: the CPU has AVX2, and eight words fit since `place` is at most 8.
+        unsafe {
+            let order = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(CHOSEN_LANES[choice as usize] as _));
+            let place = to.as_mut_ptr().add(place as usize);
+            _mm256_storeu_si256(place.cast(), _mm256_permutevar8x32_epi32(half, order));
+        }
+    }
+}
+
+/// Each lane's word of `from`, or its last word where the index is beyond it.
+#[inline(always)]
+pub fn look_up(from: &[u32], index: Words) -> Words {
+    assert!(!from.is_empty());
+    let index = min(index, pack([(from.len() - 1).min(i32::MAX as usize) as u32; LANES]));
+    let from = from.as_ptr().cast();
+    // SAFETY: the CPU has AVX2, and each index is within `from`, also when read as signed.
+    unsafe {
+        Words(_mm256_i32gather_epi32::<4>(from, index.0), _mm256_i32gather_epi32::<4>(from, index.1))
+    }
+}

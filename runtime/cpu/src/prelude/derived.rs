@@ -1,0 +1,145 @@
+//! The lane operations that are the same for every kind of lanes.
+
+use super::abi::LANES;
+use super::lanes::*;
+
+#[inline(always)]
+pub fn splat(word: u32) -> Words {
+    pack([word; LANES])
+}
+
+/// `first` in the first lane, and one more in each lane after.
+#[inline(always)]
+pub fn ascending(first: u32) -> Words {
+    add(splat(first), pack([0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]))
+}
+
+/// The numbers of the lanes whose bits are set.
+#[inline(always)]
+pub fn each_lane(mut bits: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (bits != 0).then_some(bits.trailing_zeros() as usize % LANES);
+        bits &= bits.wrapping_sub(1);
+        lane
+    })
+}
+
+#[inline(always)]
+pub fn select_mask(condition: Mask, yes: Mask, no: Mask) -> Mask {
+    either(both(condition, yes), both(not(condition), no))
+}
+
+#[inline(always)]
+pub fn count_ones(a: Words) -> Words {
+    pack(unpack(a).map(u32::count_ones))
+}
+
+#[inline(always)]
+pub fn reverse_bits(a: Words) -> Words {
+    pack(unpack(a).map(u32::reverse_bits))
+}
+
+#[inline(always)]
+pub fn flush(a: Words) -> Words {
+    select(equal(and(a, splat(0x7000_0000)), splat(0)), splat(0), a)
+}
+
+#[inline(always)]
+pub fn is_nan(a: Words) -> Mask {
+    not(float_equal(a, a))
+}
+
+#[inline(always)]
+pub fn not_finite(a: Words) -> Mask {
+    equal(and(a, splat(0x7f80_0000)), splat(0x7f80_0000))
+}
+
+#[inline(always)]
+pub fn hide(a: Words) -> Words {
+    a
+}
+
+#[inline(always)]
+pub fn hide_apart(a: Words) -> Words {
+    a
+}
+
+/// No CPU divides vectors of integers, but doubles hold the quotient exactly enough.
+#[inline]
+pub fn div(a: Words, b: Words) -> Words {
+    /// Adding this leaves a whole double's value in its low bits.
+    const UNIT_SPACING: f64 = (1u64 << 52) as f64;
+    let (a, b) = (unpack(a), unpack(max(b, splat(1))));
+    pack(std::array::from_fn(|lane| {
+        let quotient = f64::from(a[lane]) / f64::from(b[lane]);
+        let nearest = quotient + UNIT_SPACING;
+        (nearest.to_bits() as u32).wrapping_sub(u32::from(nearest - UNIT_SPACING > quotient))
+    }))
+}
+
+/// Divides numbers below 2^31 by one divisor, with a multiplication.
+#[derive(Clone, Copy)]
+pub struct Divisor {
+    reciprocal: Words,
+    shift: Words,
+}
+
+impl Divisor {
+    #[inline(always)]
+    pub fn new(divisor: u32) -> Self {
+        let divisor = u64::from(divisor.clamp(1, 1 << 31));
+        let shift = divisor.next_power_of_two().ilog2();
+        let reciprocal = (1u64 << (31 + shift)).div_ceil(divisor);
+        Self { reciprocal: splat(reciprocal as u32), shift: splat(shift) }
+    }
+
+    #[inline(always)]
+    pub fn quotient(self, dividend: Words) -> Words {
+        shift_right(mul_high(add(dividend, dividend), self.reciprocal), self.shift)
+    }
+}
+
+/// As `look_up`, but with one plain load where the indices are consecutive, as a stencil's are.
+#[inline(always)]
+pub fn look_along(from: &[u32], index: Words) -> Words {
+    let first = unpack(index)[0];
+    match from.get(first as usize..).and_then(<[u32]>::first_chunk) {
+        Some(run) if !any(not(equal(index, ascending(first)))) => pack(*run),
+        _ => look_up(from, index),
+    }
+}
+
+/// A local array as plain words: its first element's lanes, then its second's.
+#[inline(always)]
+fn words_of(array: &[Words]) -> &[u32] {
+    // SAFETY: every kind of `Words` is `LANES` words with no padding.
+    unsafe { std::slice::from_raw_parts(array.as_ptr().cast(), array.len() * LANES) }
+}
+
+/// The index of the first of `lanes`, and whether all of them share it, as in most loops they do.
+#[inline(always)]
+fn common_index(index: Words, lanes: Mask) -> (usize, bool) {
+    let first = unpack(index)[bits(lanes).trailing_zeros() as usize % LANES];
+    (first as usize, !any(both(lanes, not(equal(index, splat(first))))))
+}
+
+#[inline(always)]
+pub fn read_local(array: &[Words], index: Words, lanes: Mask) -> Words {
+    match common_index(index, lanes) {
+        (common, true) => array[common.min(array.len() - 1)],
+        _ => look_up(words_of(array), add(mul(index, splat(LANES as u32)), ascending(0))),
+    }
+}
+
+#[inline(always)]
+pub fn write_local(array: &mut [Words], index: Words, value: Words, lanes: Mask) {
+    let mut left = lanes;
+    while any(left) {
+        let (next, _) = common_index(index, left);
+        let here = both(left, equal(index, splat(next as u32)));
+        if let Some(element) = array.get_mut(next) {
+            *element = select(here, value, *element);
+        }
+        left = differ(left, here);
+    }
+}

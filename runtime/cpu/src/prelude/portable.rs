@@ -1,0 +1,115 @@
+//! Lanes as plain arrays, which the compiler vectorises as well as it can for any CPU.
+
+use super::abi::LANES;
+
+/// A word in each lane.
+pub type Words = [u32; LANES];
+/// All ones or all zeros in each lane.
+pub type Mask = [u32; LANES];
+
+macro_rules! lanewise {
+    ($($name:ident($($operand:ident),*) = $result:expr;)*) => {$(
+        #[inline(always)]
+        pub fn $name($($operand: Words),*) -> Words {
+            let mut results = [0; LANES];
+            let mut lane = 0;
+            while lane < LANES {
+                $(let $operand = $operand[lane];)*
+                results[lane] = $result;
+                lane += 1;
+            }
+            results
+        }
+    )*};
+}
+
+lanewise! {
+    not(a) = !a;
+    leading_zeros(a) = a.leading_zeros();
+    int_to_float(a) = (a as i32 as f32).to_bits();
+    float_to_int(a) = float(a) as i32 as u32;
+    sqrt(a) = float(a).sqrt().to_bits();
+    floor(a) = float(a).floor().to_bits();
+    round(a) = float(a).round_ties_even().to_bits();
+    add(a, b) = a.wrapping_add(b);
+    sub(a, b) = a.wrapping_sub(b);
+    mul(a, b) = a.wrapping_mul(b);
+    mul_high(a, b) = ((u64::from(a) * u64::from(b)) >> 32) as u32;
+    and(a, b) = a & b;
+    or(a, b) = a | b;
+    xor(a, b) = a ^ b;
+    shift_left(a, b) = a.wrapping_shl(b);
+    shift_right(a, b) = a.wrapping_shr(b);
+    shift_right_signed(a, b) = (a as i32).wrapping_shr(b) as u32;
+    min(a, b) = a.min(b);
+    max(a, b) = a.max(b);
+    min_signed(a, b) = (a as i32).min(b as i32) as u32;
+    max_signed(a, b) = (a as i32).max(b as i32) as u32;
+    equal(a, b) = truth(a == b);
+    less(a, b) = truth(a < b);
+    less_signed(a, b) = truth((a as i32) < b as i32);
+    float_add(a, b) = (float(a) + float(b)).to_bits();
+    float_sub(a, b) = (float(a) - float(b)).to_bits();
+    float_mul(a, b) = (float(a) * float(b)).to_bits();
+    float_div(a, b) = (float(a) / float(b)).to_bits();
+    float_equal(a, b) = truth(float(a) == float(b));
+    float_less(a, b) = truth(float(a) < float(b));
+    float_less_equal(a, b) = truth(float(a) <= float(b));
+    both(a, b) = a & b;
+    either(a, b) = a | b;
+    differ(a, b) = a ^ b;
+    select(condition, yes, no) = (condition & yes) | (!condition & no);
+}
+
+#[inline(always)]
+fn float(bits: u32) -> f32 {
+    f32::from_bits(bits)
+}
+
+#[inline(always)]
+fn truth(holds: bool) -> u32 {
+    u32::from(holds).wrapping_neg()
+}
+
+#[inline(always)]
+pub fn pack(words: [u32; LANES]) -> Words {
+    words
+}
+
+#[inline(always)]
+pub fn unpack(words: Words) -> [u32; LANES] {
+    words
+}
+
+#[inline(always)]
+pub fn mask(holds: bool) -> Mask {
+    [truth(holds); LANES]
+}
+
+/// A bit for each lane, the first lane's lowest.
+#[inline(always)]
+pub fn bits(mask: Mask) -> u32 {
+    (0..LANES).fold(0, |bits, lane| bits | (mask[lane] & (1 << lane)))
+}
+
+#[inline(always)]
+pub fn any(mask: Mask) -> bool {
+    mask.iter().fold(0, |any, lane| any | lane) != 0
+}
+
+/// Puts the chosen words at the start of `to`, and anything after them.
+#[inline(always)]
+pub fn compress(to: &mut [u32; LANES], words: Words, chosen: u32) {
+    let mut next = 0;
+    for (lane, word) in words.into_iter().enumerate() {
+        to[next % LANES] = word;
+        next += (chosen >> lane) as usize & 1;
+    }
+}
+
+/// Each lane's word of `from`, or its last word where the index is beyond it.
+#[inline(always)]
+pub fn look_up(from: &[u32], index: Words) -> Words {
+    let last = from.len() - 1;
+    index.map(|index| from[last.min(index as usize)])
+}

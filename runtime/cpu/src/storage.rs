@@ -1,0 +1,146 @@
+//! All the memory of one world, and how much of it a given room takes.
+
+use std::ops::Range;
+
+use myriad_kernel::Result;
+use myriad_kernel::ir::{Bound, ColumnId, ColumnRef, QueueId, TableId};
+use myriad_world::executor::{Books, Room};
+use myriad_world::plan::{Plan, Step};
+
+use crate::column::Column;
+use crate::generate::Binding;
+use crate::index;
+use crate::prelude::abi::LANES;
+
+#[derive(Default)]
+pub struct Storage {
+    pub tables: Vec<Vec<Column>>,
+    /// For each table, the rows that are marked dead, in one field.
+    pub dead: Vec<List>,
+    pub queues: Vec<List>,
+    /// For each counted queue, how many records each parent pushes.
+    pub tallies: Vec<Column>,
+    /// The free list: each id's slot and generation.
+    pub free: Column,
+    /// Where an index sorts its members.
+    pub members: Column,
+}
+
+/// Records that chunks have written side by side, each into a part of its own.
+#[derive(Default)]
+pub struct List {
+    /// A column for each word of a record.
+    pub fields: Vec<Column>,
+    /// The parts that hold records, in order.
+    pub parts: Vec<Range<usize>>,
+}
+
+impl List {
+    pub fn count(&self) -> usize {
+        self.parts.iter().map(Range::len).sum()
+    }
+}
+
+/// One of the columns in a [`Storage`].
+#[derive(Clone, Copy)]
+enum Place {
+    Bound(Binding),
+    Free,
+    Members,
+}
+
+impl Storage {
+    pub fn new(plan: &Plan, room: &Room) -> Result<Self> {
+        let columns = |count| std::iter::repeat_with(Column::default).take(count).collect();
+        let list = |words| List { fields: columns(words), parts: Vec::new() };
+        let queues = (0..plan.queues.len()).map(|queue| plan.record_words(QueueId::new(queue)));
+        let mut storage = Self {
+            tables: plan.tables.iter().map(|table| columns(table.columns.len())).collect(),
+            dead: plan.tables.iter().map(|table| list(table.holds_entities.into())).collect(),
+            queues: queues.map(list).collect(),
+            tallies: columns(plan.queues.len()),
+            ..Self::default()
+        };
+        let empty = Books { rows: vec![0; plan.tables.len()], ..Books::default() };
+        storage.grow(plan, room, &empty)?;
+        Ok(storage)
+    }
+
+    /// Makes `room`, and keeps all that is in use.
+    pub fn grow(&mut self, plan: &Plan, room: &Room, books: &Books) -> Result<()> {
+        let end = |list: &List| list.parts.last().map_or(0, |part| part.end);
+        for (place, words) in layout(plan, room) {
+            let kept = match place {
+                Place::Bound(Binding::Column(column)) => books.rows[column.table.index()] as usize,
+                Place::Bound(Binding::Dead(table)) => end(&self.dead[table.index()]),
+                Place::Bound(Binding::Field(queue, _)) => end(&self.queues[queue.index()]),
+                Place::Free => 2 * books.free as usize,
+                Place::Bound(Binding::Tallies(_)) | Place::Members => 0,
+            };
+            let column = match place {
+                Place::Bound(binding) => self.bound(binding),
+                Place::Free => &mut self.free,
+                Place::Members => &mut self.members,
+            };
+            column.grow(words, kept)?;
+        }
+        Ok(())
+    }
+
+    pub fn bound(&mut self, binding: Binding) -> &mut Column {
+        match binding {
+            Binding::Column(at) => &mut self.tables[at.table.index()][at.column.index()],
+            Binding::Dead(table) => &mut self.dead[table.index()].fields[0],
+            Binding::Field(queue, word) => &mut self.queues[queue.index()].fields[word],
+            Binding::Tallies(queue) => &mut self.tallies[queue.index()],
+        }
+    }
+
+    /// The most memory that a world with this room takes, also while it grows to it.
+    pub fn bytes(plan: &Plan, room: &Room, chunk_rows: usize) -> u64 {
+        /// A world's own structure, with its books and its report.
+        const PER_WORLD: u64 = 1024;
+        /// A list's structure, or a chunk's part of a list with its total.
+        const PER_PART: u64 = 96;
+        let sizes = layout(plan, room).into_iter().map(|(_, words)| Column::bytes(words));
+        // A column that grows is there twice for a moment.
+        let (all, largest) = sizes.fold((0, 0), |(all, most), size| (all + size, size.max(most)));
+        let chunks = room.rows.iter().max().map_or(0, |rows| *rows as usize / chunk_rows) + 1;
+        let parts = (plan.tables.len() + plan.queues.len() + plan.readings.len()) * chunks;
+        all + largest + PER_WORLD + 4 * plan.constants as u64 + PER_PART * parts as u64
+    }
+}
+
+/// Each column of a world, with the words that it needs.
+fn layout(plan: &Plan, room: &Room) -> Vec<(Place, u64)> {
+    // Kernels write whole vectors, also past the last row.
+    let rows = |table: usize| u64::from(room.rows[table]).next_multiple_of(LANES as u64);
+    let mut columns = vec![(Place::Free, 2 * u64::from(room.free))];
+    let mut bind = |binding, words| columns.push((Place::Bound(binding), words));
+    for (at, table) in plan.tables.iter().enumerate() {
+        let id = TableId::new(at);
+        for column in (0..table.columns.len()).map(ColumnId::new) {
+            bind(Binding::Column(ColumnRef { table: id, column }), rows(at));
+        }
+        if table.holds_entities {
+            bind(Binding::Dead(id), rows(at));
+        }
+    }
+    for (at, queue) in plan.queues.iter().enumerate() {
+        let (id, parents) = (QueueId::new(at), rows(queue.source.index()));
+        let records = match queue.bound {
+            Bound::AtMost(each) => u64::from(each) * parents,
+            Bound::Counted => {
+                bind(Binding::Tallies(id), parents);
+                room.records[at].into()
+            }
+        };
+        (0..plan.record_words(id)).for_each(|word| bind(Binding::Field(id, word), records));
+    }
+    let members = plan.steps().filter_map(|step| match step {
+        Step::Index(index) => Some(rows(index.members.index()) * index::MEMBER_WORDS as u64),
+        _ => None,
+    });
+    columns.extend(members.max().map(|words| (Place::Members, words)));
+    columns
+}

@@ -1,0 +1,164 @@
+//! One world, and how it serves a lease.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use myriad_kernel::Result;
+use myriad_world::executor::{Books, Founding, Lease, Pool, Report, Room, State, Status};
+use myriad_world::plan::{Plan, Step, WORLD_TABLE};
+
+use crate::program::Program;
+use crate::storage::Storage;
+use crate::team::Team;
+
+pub struct World {
+    pub constants: Vec<u32>,
+    pub books: Books,
+    pub tick: u32,
+    pub storage: Storage,
+    room: Room,
+    /// The step that paused.
+    resume_at: Option<usize>,
+    is_set_up: bool,
+    has_faulted: bool,
+}
+
+impl World {
+    pub fn new(plan: &Plan, founding: &Founding) -> Result<Self> {
+        assert_eq!(founding.constants.len(), plan.constants, "a world has the plan's constants");
+        Ok(Self {
+            constants: founding.constants.clone(),
+            books: founding.books.clone(),
+            tick: 0,
+            storage: Storage::new(plan, &founding.room)?,
+            room: founding.room.clone(),
+            resume_at: None,
+            is_set_up: false,
+            has_faulted: false,
+        })
+    }
+
+    pub fn grow(&mut self, plan: &Plan, room: &Room) -> Result<()> {
+        self.storage.grow(plan, room, &self.books)?;
+        self.room.clone_from(room);
+        Ok(())
+    }
+
+    /// The rows of all its tables: a measure of the work in a tick.
+    pub fn size(&self) -> u64 {
+        self.books.rows.iter().copied().map(u64::from).sum()
+    }
+
+    pub fn state(&self, plan: &Plan) -> State<'_> {
+        let tables = self.storage.tables.iter().zip(&plan.tables).zip(&self.books.rows);
+        let tables = tables.map(|((columns, table), rows)| {
+            let state = columns[..table.state_columns].iter();
+            state.map(|column| Cow::from(&column[..*rows as usize])).collect()
+        });
+        State {
+            tick: self.tick,
+            books: self.books.clone(),
+            tables: tables.collect(),
+            free: self.storage.free.as_chunks().0[..self.books.free as usize].into(),
+        }
+    }
+
+    pub fn load(&mut self, state: &State) {
+        (self.tick, self.books, self.is_set_up) = (state.tick, state.books.clone(), true);
+        self.storage.free.as_chunks_mut().0[..state.free.len()].copy_from_slice(&state.free);
+        for (columns, saved) in self.storage.tables.iter_mut().zip(&state.tables) {
+            for (column, saved) in columns.iter_mut().zip(saved) {
+                column[..saved.len()].copy_from_slice(saved);
+            }
+        }
+    }
+
+    pub fn run(&mut self, program: &Program, lease: Lease, team: Team) -> Report {
+        let mut report = Report::default();
+        let status = self.serve(program, lease, team, &mut report).err().unwrap_or_default();
+        self.has_faulted = status == Status::Faulted;
+        Report { status, tick: self.tick, books: self.books.clone(), ..report }
+    }
+
+    fn serve(
+        &mut self,
+        program: &Program,
+        lease: Lease,
+        team: Team,
+        report: &mut Report,
+    ) -> Result<(), Status> {
+        if self.has_faulted {
+            return Err(Status::Faulted);
+        }
+        // Kernels rely on this for safety. From here on, barriers keep it true.
+        let fits = self.books.rows.iter().zip(&self.room.rows).all(|(rows, room)| rows <= room);
+        assert!(fits, "a world has room for its rows");
+        let plan = &program.plan;
+        let tick = plan.setup.len()..plan.setup.len() + plan.tick.len();
+        match lease {
+            Lease::Setup if self.is_set_up => {}
+            Lease::Setup => {
+                self.run_steps(program, 0..tick.start, team, report)?;
+                self.is_set_up = true;
+            }
+            Lease::Measure => self.measure(program, team, report)?,
+            Lease::Ticks { until, measured } => {
+                while self.tick < until {
+                    self.run_steps(program, tick.clone(), team, report)?;
+                    if measured {
+                        self.measure(program, team, report)?;
+                    }
+                    self.tick += 1;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn measure(
+        &mut self,
+        program: &Program,
+        team: Team,
+        report: &mut Report,
+    ) -> Result<(), Status> {
+        let plan = &program.plan;
+        let first = plan.setup.len() + plan.tick.len();
+        self.run_steps(program, first..first + plan.measure.len(), team, report)?;
+        let totals = &self.storage.tables[WORLD_TABLE.index()];
+        report.readings.extend(plan.readings.iter().map(|column| totals[column.index()][0]));
+        Ok(())
+    }
+
+    /// Runs a range of [`Plan::steps`], or what is left of it after a pause.
+    fn run_steps(
+        &mut self,
+        program: &Program,
+        steps: Range<usize>,
+        team: Team,
+        report: &mut Report,
+    ) -> Result<(), Status> {
+        let steps = self.resume_at.take().unwrap_or(steps.start)..steps.end;
+        for (position, step) in steps.clone().zip(program.plan.steps().skip(steps.start)) {
+            let outcome = match step {
+                Step::Pass(pass) => {
+                    self.pass(&program.plan, pass, program.functions(position), team)
+                }
+                Step::Barrier(barrier) => {
+                    self.barrier(&program.plan, barrier, team, &mut report.receipts)
+                }
+                Step::Index(index) => {
+                    self.index(index, team);
+                    Ok(())
+                }
+            };
+            outcome.inspect_err(|_| self.resume_at = Some(position))?;
+        }
+        Ok(())
+    }
+
+    /// Pauses unless each pool holds at least so many.
+    pub fn require(&mut self, mut needs: Vec<(Pool, u64)>) -> Result<(), Status> {
+        needs.retain(|(pool, size)| u64::from(*self.room.pool(*pool)) < *size);
+        if needs.is_empty() { Ok(()) } else { Err(Status::Paused(needs)) }
+    }
+}
