@@ -14,12 +14,15 @@ pub struct Batch {
     program: Program,
     worlds: Vec<World>,
     chunk_rows: Option<usize>,
+    /// The seconds in each step of a tick, before timing last started or stopped.
+    seconds: Option<Vec<f64>>,
 }
 
 impl Batch {
     pub fn new(program: Program, worlds: &[Founding], chunk_rows: Option<usize>) -> Result<Self> {
         let worlds = worlds.iter().map(|founding| World::new(&program.plan, founding));
-        Ok(Self { worlds: worlds.collect::<Result<_>>()?, program, chunk_rows })
+        let worlds = worlds.collect::<Result<_>>()?;
+        Ok(Self { program, worlds, chunk_rows, seconds: None })
     }
 }
 
@@ -53,5 +56,24 @@ impl Executor for Batch {
     fn load(&mut self, world: usize, state: &State) -> Result<()> {
         self.worlds[world].load(state);
         Ok(())
+    }
+
+    fn time_steps(&mut self, on: bool) {
+        self.seconds = self.step_seconds();
+        let plan = &self.program.plan;
+        if on {
+            self.seconds.get_or_insert_with(|| vec![0.0; plan.tick.len()]);
+        }
+        let steps = if on { plan.steps().count() } else { 0 };
+        self.worlds.iter_mut().for_each(|world| world.seconds = vec![0.0; steps]);
+    }
+
+    fn step_seconds(&self) -> Option<Vec<f64>> {
+        let mut sums = self.seconds.clone()?;
+        for world in &self.worlds {
+            let tick = world.seconds.iter().skip(self.program.plan.setup.len());
+            sums.iter_mut().zip(tick).for_each(|(sum, seconds)| *sum += seconds);
+        }
+        Some(sums)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::time::Instant;
 
 use myriad_kernel::Result;
 use myriad_world::executor::{Books, Founding, Lease, Pool, Report, Room, State, Status};
@@ -16,6 +17,8 @@ pub struct World {
     pub books: Books,
     pub tick: u32,
     pub storage: Storage,
+    /// The seconds spent in each of [`Plan::steps`]. Empty unless steps are being timed.
+    pub seconds: Vec<f64>,
     room: Room,
     /// The step that paused.
     resume_at: Option<usize>,
@@ -31,6 +34,7 @@ impl World {
             books: founding.books.clone(),
             tick: 0,
             storage: Storage::new(plan, &founding.room)?,
+            seconds: Vec::new(),
             room: founding.room.clone(),
             resume_at: None,
             is_set_up: false,
@@ -139,6 +143,7 @@ impl World {
     ) -> Result<(), Status> {
         let steps = self.resume_at.take().unwrap_or(steps.start)..steps.end;
         for (position, step) in steps.clone().zip(program.plan.steps().skip(steps.start)) {
+            let started = (!self.seconds.is_empty()).then(Instant::now);
             let outcome = match step {
                 Step::Pass(pass) => {
                     self.pass(&program.plan, pass, program.functions(position), team)
@@ -151,6 +156,9 @@ impl World {
                     Ok(())
                 }
             };
+            if let Some(started) = started {
+                self.seconds[position] += started.elapsed().as_secs_f64();
+            }
             outcome.inspect_err(|_| self.resume_at = Some(position))?;
         }
         Ok(())

@@ -1,1 +1,201 @@
+//! Every lane operation gives what the IR's scalar definition gives, for each kind of lanes.
 
+#![allow(unsafe_code, dead_code, reason = "generated code is the user of these modules")]
+#![allow(clippy::duplicate_mod, reason = "the shared files are compiled over each kind of lanes")]
+
+use std::array::from_fn;
+use std::io::Write;
+
+use myriad_kernel::ir::{Binary, Unary};
+
+use super::abi::LANES;
+
+type Plain = [u32; LANES];
+
+/// Pairs of vectors that hold every two edge cases, and then random words of every magnitude.
+fn operands() -> Vec<(Plain, Plain)> {
+    let floats = [0.5f32, 1.0, 1.5, 2.5, 0.49999997, 8388607.5, 2147483520.0, f32::MAX, f32::NAN];
+    let mut edges = vec![0x7f80_0000, 0x7000_0000, 0x0fff_ffff, 0x0100_0001, 3, 33];
+    edges.extend(floats.map(f32::to_bits));
+    edges.extend((0..32).flat_map(|bit| [1 << bit, (1 << bit) - 1]));
+    edges.extend(edges.clone().into_iter().map(|word| word ^ 0x8000_0000));
+    let mut pairs: Vec<_> = edges.iter().flat_map(|a| edges.iter().map(|b| (*a, *b))).collect();
+    let mut stream = blake3::Hasher::new().finalize_xof();
+    let mut random = || {
+        let mut bytes = [0; 5];
+        stream.fill(&mut bytes);
+        let [shift, word @ ..] = bytes;
+        u32::from_le_bytes(word) >> (shift % 64).saturating_sub(32)
+    };
+    pairs.extend((0..50_000).map(|_| (random(), random())));
+    let vectors = pairs.as_chunks::<LANES>().0.iter();
+    vectors.map(|pairs| (pairs.map(|pair| pair.0), pairs.map(|pair| pair.1))).collect()
+}
+
+fn holds_nan(word: u32) -> bool {
+    f32::from_bits(word).is_nan()
+}
+
+fn check_unary(op: Unary, lanes: impl Fn(Plain) -> Plain) {
+    for (_, a) in operands() {
+        for (a, got) in a.into_iter().zip(lanes(a)) {
+            let wanted = op.apply(if op == Unary::Not { a & 1 } else { a });
+            // Kernels convert only floats that fit, and never show a NaN's bits.
+            let is_open = match op {
+                Unary::FloatToInt => !(-2147483648.0..2147483648.0).contains(&f32::from_bits(a)),
+                Unary::Sqrt | Unary::Floor | Unary::Round => holds_nan(wanted) && holds_nan(got),
+                _ => false,
+            };
+            assert!(is_open || got == wanted, "{op:?}({a:#x}) is {wanted:#x}, not {got:#x}");
+        }
+    }
+}
+
+fn check_binary(op: Binary, lanes: impl Fn(Plain, Plain) -> Plain) {
+    use Binary::*;
+    let used = if matches!(op, Both | Either | Differ) { 1 } else { u32::MAX };
+    for (a, b) in operands() {
+        for ((a, b), got) in a.into_iter().zip(b).zip(lanes(a, b)) {
+            let wanted = op.apply(a & used, b & used);
+            let gives_float = matches!(op, FloatAdd | FloatSub | FloatMul | FloatDiv);
+            let same = got == wanted || gives_float && holds_nan(got) && holds_nan(wanted);
+            assert!(same, "{op:?}({a:#x}, {b:#x}) is {wanted:#x}, not {got:#x}");
+        }
+    }
+}
+
+macro_rules! check {
+    ($from:ident -> $to:ident: $($op:ident $name:ident),*) => {
+        $(check_unary(Unary::$op, |a| $to($name($from(a))));)*
+    };
+    ($from:ident, $other:ident -> $to:ident: $($op:ident $name:ident),*) => {
+        $(check_binary(Binary::$op, |a, b| $to($name($from(a), $other(b))));)*
+    };
+}
+
+macro_rules! suite {
+    ($module:ident, $file:literal, $kind:ident) => {
+        #[path = "."]
+        mod $module {
+            mod access;
+            mod derived;
+            #[path = $file]
+            mod lanes;
+            mod reduce;
+
+            use super::*;
+            use crate::prelude::abi;
+            use derived::*;
+            use lanes::*;
+
+            fn is_skipped() -> bool {
+                let skipped = !crate::Lanes::$kind.is_supported();
+                if skipped {
+                    // The test harness would hide what `eprintln!` prints.
+                    let notice = concat!("SKIPPED: this CPU has no ", stringify!($kind), "\n");
+                    std::io::stderr().write_all(notice.as_bytes()).unwrap();
+                }
+                skipped
+            }
+
+            fn odd(words: Plain) -> Mask {
+                equal(and(pack(words), splat(1)), splat(1))
+            }
+
+            fn truths(mask: Mask) -> Plain {
+                from_fn(|lane| bits(mask) >> lane & 1)
+            }
+
+            #[test]
+            fn arithmetic_follows_the_definition() {
+                if is_skipped() {
+                    return;
+                }
+                check!(odd -> truths: Not not);
+                check!(pack -> truths: IsNan is_nan, NotFinite not_finite);
+                check!(pack -> unpack:
+                    LeadingZeros leading_zeros, CountOnes count_ones, ReverseBits reverse_bits,
+                    IntToFloat int_to_float, FloatToInt float_to_int, Sqrt sqrt, Floor floor,
+                    Round round, Flush flush, Hide hide, HideApart hide_apart);
+                check!(odd, odd -> truths: Both both, Either either, Differ differ);
+                check!(pack, pack -> truths:
+                    Equal equal, Less less, LessSigned less_signed, FloatEqual float_equal,
+                    FloatLess float_less, FloatLessEqual float_less_equal);
+                check!(pack, pack -> unpack:
+                    Add add, Sub sub, Mul mul, MulHigh mul_high, Div div, And and, Or or, Xor xor,
+                    ShiftLeft shift_left, ShiftRight shift_right,
+                    ShiftRightSigned shift_right_signed, Min min, Max max, MinSigned min_signed,
+                    MaxSigned max_signed, FloatAdd float_add, FloatSub float_sub,
+                    FloatMul float_mul, FloatDiv float_div);
+                for (a, b) in operands() {
+                    let (rows, divisor) = (a.map(|row| row >> 1), b[3].max(1));
+                    let quotients = Divisor::new(divisor).quotient(pack(rows));
+                    assert_eq!(unpack(quotients), rows.map(|row| row / divisor));
+                }
+            }
+
+            #[test]
+            fn every_mask_selects_and_compresses() {
+                if is_skipped() {
+                    return;
+                }
+                assert_eq!([false, true].map(|truth| bits(mask(truth))), [0, 0xffff]);
+                for choice in 0..1 << LANES {
+                    let chosen = odd(from_fn(|lane| choice >> lane));
+                    assert_eq!((bits(chosen), any(chosen)), (choice, choice != 0));
+                    assert_eq!(unpack(select(chosen, splat(1), splat(0))), truths(chosen));
+                    let mut words = [0; LANES];
+                    compress(&mut words, ascending(0), choice);
+                    let lanes: Vec<u32> = each_lane(choice).map(|lane| lane as u32).collect();
+                    assert_eq!(words[..choice.count_ones() as usize], lanes);
+                }
+            }
+
+            #[test]
+            fn computed_indices_stay_in_bounds() {
+                if is_skipped() {
+                    return;
+                }
+                let column: Vec<u32> = (100..140).collect();
+                let runs = [0, 24, 25, 39, u32::MAX - 3].map(|first| unpack(ascending(first)));
+                for index in operands().into_iter().map(|pair| pair.1).chain(runs) {
+                    let wanted = index.map(|index| 100 + index.min(39));
+                    assert_eq!(unpack(look_up(&column, pack(index))), wanted);
+                    assert_eq!(unpack(look_along(&column, pack(index))), wanted);
+
+                    let mut array = [splat(0); 5];
+                    write_local(&mut array, pack(index), ascending(1), mask(true));
+                    let read = unpack(read_local(&array, pack(index), mask(true)));
+                    for lane in 0..LANES {
+                        let written: u32 = array.iter().map(|words| unpack(*words)[lane]).sum();
+                        let inside = index[lane] < 5;
+                        assert_eq!(written, if inside { lane as u32 + 1 } else { 0 });
+                        assert!(!inside || read[lane] == written);
+                    }
+                }
+            }
+
+            #[test]
+            fn floats_are_summed_by_the_fixed_tree() {
+                if is_skipped() {
+                    return;
+                }
+                let term = |row: usize| (row as f32).sin() * 10f32.powi(row as i32 % 7) + 1.0;
+                for vectors in 0..70 {
+                    let mut sum = reduce::SumFloats::new();
+                    for vector in 0..vectors {
+                        sum.include(pack(from_fn(|lane| term(vector * LANES + lane).to_bits())));
+                    }
+                    let wanted = myriad_world::tree_sum((0..vectors * LANES).map(term).collect());
+                    assert_eq!(sum.total(), wanted.to_bits().into(), "{vectors} vectors");
+                }
+            }
+        }
+    };
+}
+
+suite!(portable, "portable.rs", Portable);
+#[cfg(target_arch = "x86_64")]
+suite!(avx2, "avx2.rs", Avx2);
+#[cfg(target_arch = "x86_64")]
+suite!(avx512, "avx512.rs", Avx512);
