@@ -1,5 +1,7 @@
 //! Myriad's WGSL: the kernel library, the engine's GPU passes and the bundled models.
 
+pub mod engine;
+
 /// The kernel library. Its parts form one module, which is linked to a model in the kernel IR.
 pub const LIBRARY: &[&str] = &[
     include_str!("../library/intrinsics.wgsl"),

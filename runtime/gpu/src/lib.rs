@@ -1,1 +1,18 @@
-//! Myriad's GPU executor, on wgpu
+//! Myriad's GPU executor, on wgpu.
+//!
+//! [`Gpu`] is a [`Backend`](myriad_world::executor::Backend). It keeps the columns of a batch of
+//! worlds on the device, turns each step of a plan into a few dispatches that all the worlds share,
+//! and waits for the device once a lease. `docs/gpu.md` describes the storage and the passes.
+
+mod adapter;
+mod bandwidth;
+mod batch;
+mod device;
+mod gpu;
+mod pipeline;
+mod shader;
+mod stages;
+mod storage;
+
+pub use adapter::{AdapterSummary, adapters};
+pub use gpu::{Gpu, GpuOptions};

@@ -1,0 +1,170 @@
+//! A batch of worlds on the device: the executor.
+
+mod lease;
+mod recorder;
+mod state;
+mod timer;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use myriad_kernel::{Error, Result};
+use myriad_world::executor::{Books, Executor, Founding, Lease, Report, Room, State, Traffic};
+use myriad_world::plan::Plan;
+
+use crate::device::Device;
+use crate::pipeline::Dispatch;
+use crate::shader::Stage;
+use crate::stages::Program;
+use crate::storage::{Array, Heap, Layout, PoolField, PoolId, Reader, Sizing};
+use recorder::Recorder;
+
+pub struct Batch {
+    device: Arc<Device>,
+    plan: Arc<Plan>,
+    program: Program,
+    heap: Heap,
+    recorder: Recorder,
+    reader: Reader,
+    worlds: Vec<World>,
+    rooms: Vec<Room>,
+    /// The columns that the last `read` lent out.
+    mirror: Vec<u32>,
+    traffic: Traffic,
+    /// An error that left the device's words in doubt. Every later call repeats it.
+    failure: Option<Error>,
+}
+
+/// What the host knows of a world between calls.
+#[derive(Default)]
+struct World {
+    books: Books,
+    tick: u32,
+    /// The step that paused.
+    resume_at: Option<u32>,
+    is_set_up: bool,
+    is_faulted: bool,
+}
+
+impl Batch {
+    pub fn new(
+        device: Arc<Device>,
+        plan: Arc<Plan>,
+        sizing: Sizing,
+        foundings: &[Founding],
+    ) -> Result<Self> {
+        let program = Program::new(&plan)?;
+        let rooms: Vec<Room> = foundings.iter().map(|founding| founding.room.clone()).collect();
+        let layout = Layout::new(plan.clone(), &rooms, sizing)?;
+        let stages = checked_stages(&device, &program, &layout)?;
+        let heap = Heap::new(&device, layout)?;
+        let world =
+            |founding: &Founding| World { books: founding.books.clone(), ..World::default() };
+        let mut batch = Self {
+            recorder: Recorder::new(&device, &stages, &heap)?,
+            reader: Reader::default(),
+            worlds: foundings.iter().map(world).collect(),
+            mirror: Vec::new(),
+            traffic: Traffic::default(),
+            failure: None,
+            device,
+            plan,
+            program,
+            heap,
+            rooms,
+        };
+        let column = |at| foundings.iter().map(move |founding| founding.constants[at]);
+        let constants: Vec<u32> = (0..batch.plan.constants).flat_map(column).collect();
+        batch.write(Array::Constants, 0, &constants)?;
+        batch.write_books(0..foundings.len())?;
+        batch.write_chunks()?;
+        batch.write_rooms()?;
+        Ok(batch)
+    }
+
+    /// Runs `work`, after whose failure the batch cannot be trusted.
+    fn attempt<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if let Some(failure) = &self.failure {
+            return Err(failure.clone());
+        }
+        self.mirror = Vec::new();
+        let outcome = self.device.clone().checked(|| work(self));
+        outcome.inspect_err(|error| self.failure = Some(error.clone()))
+    }
+
+    fn write(&mut self, array: Array, start: u64, words: &[u32]) -> Result<()> {
+        self.heap.write(&self.device, &mut self.traffic, (array, start), words)
+    }
+
+    /// Tells the device which world has which chunks.
+    fn write_chunks(&mut self) -> Result<()> {
+        let layout = &self.heap.layout;
+        let owners: Vec<u32> = layout.pools.iter().flat_map(|pool| pool.owners()).collect();
+        let spans = layout.pools.iter().flat_map(|pool| pool.spans());
+        let firsts: Vec<u32> = spans.map(|span| span.start).collect();
+        self.write(Array::Books, layout.pool_field(PoolField::First, PoolId(0)), &firsts)?;
+        self.write(Array::Owners, 0, &owners)
+    }
+
+    fn write_rooms(&mut self) -> Result<()> {
+        let (plan, rooms) = (&self.plan, &self.rooms);
+        let column = |pool: PoolId| rooms.iter().map(move |room| pool.room(plan, room));
+        let sizes: Vec<u32> = PoolId::all(plan).flat_map(column).collect();
+        self.write(Array::Books, self.heap.layout.pool_field(PoolField::Room, PoolId(0)), &sizes)
+    }
+}
+
+fn checked_stages(device: &Device, program: &Program, layout: &Layout) -> Result<Vec<Vec<Stage>>> {
+    let stages = program.stages(layout);
+    stages.iter().flatten().try_for_each(|stage| Dispatch::check(device, stage))?;
+    Ok(stages)
+}
+
+impl Executor for Batch {
+    fn grow(&mut self, grown: &[(usize, Room)]) -> Result<()> {
+        let mut rooms = self.rooms.clone();
+        for (world, room) in grown {
+            rooms[*world] = room.clone();
+        }
+        // A size that the device could not bind is refused here, with the batch intact.
+        let layout = Layout::new(self.plan.clone(), &rooms, self.heap.layout.sizing)?;
+        let must_move = layout.pools != self.heap.layout.pools;
+        let stages = must_move.then(|| checked_stages(&self.device, &self.program, &layout));
+        let stages = stages.transpose()?;
+        self.attempt(|batch| {
+            batch.rooms = rooms;
+            if let Some(stages) = stages {
+                batch.heap.relocate(&batch.device, &mut batch.traffic, layout)?;
+                batch.recorder.bind(&batch.device, &stages, &batch.heap)?;
+                batch.write_chunks()?;
+            }
+            batch.write_rooms()
+        })
+    }
+
+    fn run(&mut self, lease: Lease) -> Result<Vec<Report>> {
+        self.attempt(|batch| batch.serve(lease))
+    }
+
+    fn read(&mut self, worlds: Range<usize>) -> Result<Vec<State<'_>>> {
+        self.mirror = self.attempt(|batch| batch.download(worlds.clone()))?;
+        Ok(self.mirrored_states(worlds))
+    }
+
+    fn load(&mut self, world: usize, state: &State) -> Result<()> {
+        self.attempt(|batch| batch.upload(world, state))
+    }
+
+    fn traffic(&self) -> Traffic {
+        let bytes_uploaded = self.traffic.bytes_uploaded + self.recorder.bytes_uploaded;
+        Traffic { bytes_uploaded, ..self.traffic }
+    }
+
+    fn time_steps(&mut self, on: bool) {
+        self.recorder.timer.switch(&self.device, self.program.tick.clone(), on);
+    }
+
+    fn step_seconds(&self) -> Option<Vec<f64>> {
+        self.recorder.timer.seconds()
+    }
+}

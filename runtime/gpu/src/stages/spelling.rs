@@ -1,0 +1,135 @@
+//! Spells the instructions of a kernel that touch storage.
+
+use std::collections::BTreeSet;
+
+use myriad_kernel::ir::{Bound, ColumnRef, Combine, Input, Kernel, Op, QueueId, TableId, Value};
+use myriad_kernel::print;
+use myriad_world::executor::Pool;
+
+use crate::shader::Shader;
+use crate::storage::Array;
+
+/// Which of a pass's two runs a kernel is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Run {
+    /// It only counts its pushes.
+    Counting,
+    Working,
+}
+
+/// Writes `run_row`. It leaves its results in `despawned`, `pushed<queue>` and `term<slot>`.
+pub fn write_row_function(shader: &mut Shader, table: TableId, kernel: &Kernel, run: Run) {
+    let mut speller =
+        Speller { shader, table, run, helpers: BTreeSet::new(), prologue: BTreeSet::new() };
+    let body = print::wgsl(kernel, &mut |inst| speller.spell(&inst.op));
+    let Speller { helpers, prologue, .. } = speller;
+    shader.code(String::from_iter(helpers));
+    shader.code(format!("fn run_row() {{\n{}{body}}}", String::from_iter(prologue)));
+}
+
+struct Speller<'s, 'l> {
+    shader: &'s mut Shader<'l>,
+    table: TableId,
+    run: Run,
+    /// Declarations that go before the function, and statements that open it.
+    helpers: BTreeSet<String>,
+    prologue: BTreeSet<String>,
+}
+
+impl Speller<'_, '_> {
+    fn spell(&mut self, op: &Op) -> String {
+        let own = |column| ColumnRef { table: self.table, column };
+        match op {
+            Op::Input(Input::Row) => "here.row".to_owned(),
+            Op::Input(Input::RowQuotient(number)) => {
+                format!("here.row / {}", self.constant(*number))
+            }
+            Op::Input(Input::Tick) => "world_field(TICK, here.world) + clock.lap".to_owned(),
+            Op::Input(Input::Constant(number)) => self.constant(*number),
+            Op::Load(column) => format!("{}(here.at)", self.column(own(*column))),
+            Op::Store { column, value } => {
+                format!("set_{}(here.at, {value});", self.column(own(*column)))
+            }
+            Op::Gather { source, row } => {
+                format!("{}({} + {row})", self.column(*source), self.first_row(source.table))
+            }
+            Op::Scatter { combine, target, row, value } => {
+                let first = self.first_row(target.table);
+                format!("{}({first} + {row}, {value})", self.scatter(*combine, *target))
+            }
+            Op::Push { queue, record } => self.push(*queue, record),
+            Op::Despawn => "despawned = true;".to_owned(),
+            Op::Output { slot, value } => format!("term{slot} = {value};"),
+            Op::Fault { .. } => "faulted = true;".to_owned(),
+            _ => unreachable!("the printer spells all that does not touch storage"),
+        }
+    }
+
+    fn constant(&mut self, number: u32) -> String {
+        self.shader.array("constants", Array::Constants);
+        format!("constants({number}u * args.worlds + here.world)")
+    }
+
+    fn column(&mut self, column: ColumnRef) -> String {
+        let name = format!("table{}_column{}", column.table.0, column.column.0);
+        self.shader.array(&name, Array::Column(column));
+        name
+    }
+
+    /// The position of the world's first row in a table.
+    fn first_row(&mut self, TableId(table): TableId) -> String {
+        self.prologue
+            .insert(format!("let first{table} = pool_field(FIRST, {table}u, here.world);\n"));
+        format!("first{table}")
+    }
+
+    /// After a fault a row number may be anything, and could reach into another world.
+    fn scatter(&mut self, combine: Combine, target: ColumnRef) -> String {
+        let name = self.column(target);
+        self.shader.atomic_array(&name, Array::Column(target));
+        let verb = match combine {
+            Combine::Add => "add",
+            Combine::Max => "max",
+        };
+        self.helpers.insert(format!(
+            "fn scatter_{verb}_{name}(at: u32, word: u32) -> u32 {{\n\
+             var found = 0u; if !faulted {{ found = {verb}_{name}(at, word); }} return found;\n}}\n"
+        ));
+        format!("scatter_{verb}_{name}")
+    }
+
+    fn push(&mut self, queue: QueueId, record: &[Value]) -> String {
+        let number = queue.0;
+        let count = format!("pushed{number}++;");
+        if self.run == Run::Counting {
+            return count;
+        }
+        let position = match self.shader.layout.plan.queues[queue.index()].bound {
+            Bound::AtMost(_) => format!("pushed{number} * args.table.capacity + here.at"),
+            Bound::Counted => format!("{} + pushed{number}", self.first_record(queue)),
+        };
+        let mut stores = String::new();
+        for (word, value) in (0..).zip(record) {
+            let name = format!("queue{number}_word{word}");
+            self.shader.array(&name, Array::Records(queue, word));
+            stores += &format!("set_{name}(record, {value}); ");
+        }
+        format!("if !faulted {{ let record = {position}; {stores}{count} }}")
+    }
+
+    /// The position of this row's first record in a counted queue.
+    fn first_record(&mut self, queue: QueueId) -> String {
+        let (number, pool) = (queue.0, self.shader.layout.pool_id(Pool::Records(queue)).0);
+        self.shader.array(format!("queue{number}_prefixes"), Array::Offsets(queue));
+        self.shader.array(format!("queue{number}_blocks"), Array::OffsetBlocks(queue));
+        self.helpers.insert(format!(
+            "fn queue{number}_before(at: u32) -> u32 {{\n\
+             return queue{number}_prefixes(at) + queue{number}_blocks(at / SCAN_BLOCK);\n}}\n"
+        ));
+        self.prologue.insert(format!(
+            "let first_record{number} = pool_field(FIRST, {pool}u, here.world) \
+             + queue{number}_before(here.at) - queue{number}_before(here.first);\n"
+        ));
+        format!("first_record{number}")
+    }
+}

@@ -1,0 +1,135 @@
+//! The storage buffers of a batch.
+
+use std::ops::Range;
+
+use myriad_kernel::Result;
+use myriad_world::executor::Traffic;
+
+use super::layout::Move;
+use super::{Array, Layout, Piece};
+use crate::device::Device;
+
+/// wgpu holds a copy of each upload until the device has taken it. This caps those copies.
+const MOST_STAGED_WORDS: u64 = 1 << 23;
+
+pub struct Heap {
+    pub layout: Layout,
+    slabs: Vec<wgpu::Buffer>,
+    /// The words uploaded since the device was last waited for.
+    staged: u64,
+}
+
+/// A copy from an old slab, in words.
+struct SlabCopy {
+    source: usize,
+    from: u64,
+    to: u64,
+    words: u64,
+}
+
+impl Heap {
+    /// A heap of zeros.
+    pub fn new(device: &Device, layout: Layout) -> Result<Self> {
+        let slabs = layout.slabs.iter().map(|words| new_slab(device, *words));
+        Ok(Self { slabs: slabs.collect::<Result<_>>()?, layout, staged: 0 })
+    }
+
+    pub fn slab(&self, slab: usize) -> &wgpu::Buffer {
+        &self.slabs[slab]
+    }
+
+    /// The parts of slabs that hold some words of an array.
+    pub fn pieces(&self, array: Array, mut words: Range<u64>) -> Vec<Piece<'_>> {
+        let mut pieces = Vec::new();
+        while !words.is_empty() {
+            let home = self.layout.locate(array, words.start);
+            let length = home.words.min(words.end - words.start);
+            let buffer = &self.slabs[home.slab];
+            pieces.push(Piece { buffer, words: home.offset..home.offset + length });
+            words.start += length;
+        }
+        pieces
+    }
+
+    pub fn write(
+        &mut self,
+        device: &Device,
+        traffic: &mut Traffic,
+        (array, mut start): (Array, u64),
+        words: &[u32],
+    ) -> Result<()> {
+        for mut part in words.chunks(MOST_STAGED_WORDS as usize) {
+            let length = part.len() as u64;
+            if self.staged + length > MOST_STAGED_WORDS {
+                device.wait(&device.submit(|_| {})?)?;
+                traffic.waits += 1;
+                self.staged = 0;
+            }
+            for Piece { buffer, words } in self.pieces(array, start..start + length) {
+                let (head, rest) = part.split_at((words.end - words.start) as usize);
+                device.queue.write_buffer(buffer, 4 * words.start, bytemuck::cast_slice(head));
+                part = rest;
+            }
+            start += length;
+            self.staged += length;
+            traffic.bytes_uploaded += 4 * length;
+        }
+        Ok(())
+    }
+
+    /// Notes that the device has been waited for.
+    pub fn settle(&mut self) {
+        self.staged = 0;
+    }
+
+    /// Moves everything to a larger layout, on the device. It fills one new slab at a time and
+    /// frees the old ones behind it, so it never needs more than two slabs to spare.
+    pub fn relocate(&mut self, device: &Device, traffic: &mut Traffic, new: Layout) -> Result<()> {
+        let copies = self.copies_to(&new);
+        let mut last_use = vec![0; self.slabs.len()];
+        for (slab, copies) in copies.iter().enumerate() {
+            copies.iter().for_each(|copy| last_use[copy.source] = slab);
+        }
+        let old = std::mem::take(&mut self.slabs);
+        for (at, (words, copies)) in new.slabs.iter().zip(copies).enumerate() {
+            let slab = new_slab(device, *words)?;
+            let filling = device.submit(|encoder| {
+                for SlabCopy { source, from, to, words } in copies {
+                    encoder.copy_buffer_to_buffer(&old[source], 4 * from, &slab, 4 * to, 4 * words);
+                }
+            })?;
+            self.slabs.push(slab);
+            let spent: Vec<_> =
+                old.iter().zip(&last_use).filter(|(_, last)| **last == at).collect();
+            spent.iter().for_each(|(slab, _)| slab.destroy());
+            if !spent.is_empty() && at + 1 < new.slabs.len() {
+                device.wait(&filling)?;
+                traffic.waits += 1;
+            }
+        }
+        self.layout = new;
+        Ok(())
+    }
+
+    /// The copies that fill each new slab.
+    fn copies_to(&self, new: &Layout) -> Vec<Vec<SlabCopy>> {
+        let mut copies: Vec<_> = new.slabs.iter().map(|_| Vec::new()).collect();
+        for Move { array, from, to, words } in self.layout.moves_to(new) {
+            let mut done = 0;
+            while done < words {
+                let (from, to) =
+                    (self.layout.locate(array, from + done), new.locate(array, to + done));
+                let words = (words - done).min(from.words).min(to.words);
+                let copy = SlabCopy { source: from.slab, from: from.offset, to: to.offset, words };
+                copies[to.slab].push(copy);
+                done += words;
+            }
+        }
+        copies
+    }
+}
+
+fn new_slab(device: &Device, words: u64) -> Result<wgpu::Buffer> {
+    use wgpu::BufferUsages as Usage;
+    device.buffer(4 * words, Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST)
+}

@@ -1,0 +1,187 @@
+//! Gives every array of a batch its place in a slab. Nothing here touches the device.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use myriad_kernel::Result;
+use myriad_kernel::ir::TableId;
+use myriad_world::executor::{Pool, Room};
+use myriad_world::plan::Plan;
+
+use super::catalog::{Catalog, entries_per_lap};
+use super::pools::Chunks;
+use super::{Array, MARKS_PER_WORD, Plane, PoolField, PoolId, Sizing, WorldField};
+use crate::device::too_large;
+
+/// The most ticks between two waits.
+const MOST_LAPS: u64 = 1024;
+/// A batch whose log would pass 8 MiB waits more often instead.
+const MOST_LOG_WORDS: u64 = 1 << 21;
+
+/// The words that an array takes in its slab. Long ones start on a cache line, and none is empty.
+pub(super) fn aligned(words: u64) -> u64 {
+    if words < 256 { words.max(1) } else { words + 31 }
+}
+
+/// Where an array starts. One that is longer than a slab starts at a slab's first word, and any
+/// other lies within one, so that most need no switch to find.
+#[derive(Clone, Copy, Debug)]
+pub struct Home {
+    pub slab: usize,
+    pub offset: u64,
+    pub words: u64,
+}
+
+/// Words of an array that growth carries from one position to another.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Move {
+    pub array: Array,
+    pub from: u64,
+    pub to: u64,
+    pub words: u64,
+}
+
+pub struct Layout {
+    pub plan: Arc<Plan>,
+    pub sizing: Sizing,
+    pub worlds: u32,
+    /// How many ticks the log holds.
+    pub laps: u32,
+    pub entries_per_lap: u32,
+    pub pools: Vec<Chunks>,
+    /// The words in each slab.
+    pub slabs: Vec<u64>,
+    homes: BTreeMap<Array, Home>,
+    planes: BTreeMap<Plane, (TableId, u64)>,
+}
+
+impl Layout {
+    pub fn new(plan: Arc<Plan>, rooms: &[Room], sizing: Sizing) -> Result<Self> {
+        let pools = PoolId::all(&plan).map(|pool| Chunks::new(&plan, pool, rooms, sizing));
+        let pools = pools.collect::<Result<Vec<_>>>()?;
+        let (worlds, entries_per_lap) = (rooms.len() as u64, entries_per_lap(&plan));
+        let lap_words = (worlds * u64::from(entries_per_lap)).max(1);
+        let laps = (MOST_LOG_WORDS.min(sizing.slab_words / 4) / lap_words).clamp(1, MOST_LAPS);
+        let extents: Vec<_> = pools.iter().map(Chunks::extent).collect();
+        let Catalog { arrays, planes } = Catalog::new(&plan, worlds, laps, &extents);
+        if arrays.values().any(|words| *words > u32::MAX.into()) {
+            return Err(too_large("an array of this batch would pass 16 GiB"));
+        }
+        let mut slabs = vec![0];
+        let place = |(array, words)| (array, place(&mut slabs, words, sizing.slab_words));
+        let homes = arrays.into_iter().map(place).collect();
+        let (worlds, laps) = (worlds as u32, laps as u32);
+        Ok(Self { plan, sizing, worlds, laps, entries_per_lap, pools, slabs, homes, planes })
+    }
+
+    pub fn home(&self, array: Array) -> Home {
+        self.homes[&array]
+    }
+
+    pub fn slabs_of(&self, array: Array) -> Range<usize> {
+        let Home { slab, words, .. } = self.home(array);
+        slab..slab + words.div_ceil(self.sizing.slab_words).max(1) as usize
+    }
+
+    /// The slab and offset of a word of an array, and how many words follow it in that slab.
+    pub fn locate(&self, array: Array, word: u64) -> Home {
+        let (home, size) = (self.home(array), self.sizing.slab_words);
+        let offset = (home.offset + word) % size;
+        Home { slab: home.slab + (word / size) as usize, offset, words: size - offset }
+    }
+
+    pub fn pool(&self, pool: impl Into<PoolId>) -> &Chunks {
+        &self.pools[pool.into().index()]
+    }
+
+    pub fn pool_id(&self, pool: Pool) -> PoolId {
+        PoolId::of(&self.plan, pool)
+    }
+
+    /// Where a pool's chunks start in [`Array::Owners`].
+    pub fn first_chunk(&self, pool: PoolId) -> u32 {
+        self.pools[..pool.index()].iter().map(|pool| pool.capacity() / pool.rows).sum()
+    }
+
+    /// Where a plane starts in [`Array::Marks`], if the plan has it.
+    pub fn plane(&self, plane: Plane) -> Option<u32> {
+        self.planes.get(&plane).map(|(_, start)| *start as u32)
+    }
+
+    /// Where a field's column across the worlds starts in [`Array::Books`].
+    pub fn world_field(&self, field: WorldField) -> u64 {
+        field as u64 * u64::from(self.worlds)
+    }
+
+    /// The same for a field of a pool.
+    pub fn pool_field(&self, field: PoolField, pool: PoolId) -> u64 {
+        let column = WorldField::COUNT + field as u32 * self.pools.len() as u32 + pool.0;
+        u64::from(column) * u64::from(self.worlds)
+    }
+
+    /// All that must be copied for `new` to hold what this does, even in the middle of a tick.
+    pub(super) fn moves_to(&self, new: &Self) -> Vec<Move> {
+        let runs: Vec<_> = self.pools.iter().zip(&new.pools).map(|(a, b)| runs(a, b)).collect();
+        let mut moves = Vec::new();
+        let mut carry = |array, pool: PoolId, starts: [u64; 2], rows_per_word: u64| {
+            moves.extend(runs[pool.index()].iter().map(|[from, to, rows]| Move {
+                array,
+                from: starts[0] + from / rows_per_word,
+                to: starts[1] + to / rows_per_word,
+                words: rows / rows_per_word,
+            }));
+        };
+        for (plane, (table, start)) in &self.planes {
+            let starts = [*start, new.planes[plane].1];
+            carry(Array::Marks, (*table).into(), starts, MARKS_PER_WORD.into());
+        }
+        for array in self.homes.keys().copied() {
+            let (pool, layers) = match array {
+                Array::Column(column) => (column.table.into(), 1),
+                Array::Records(queue, _) => PoolId::of_records(&self.plan, queue),
+                Array::FreeSlots | Array::FreeGenerations => (self.pool_id(Pool::Free), 1),
+                _ => continue,
+            };
+            for layer in 0..u64::from(layers) {
+                let start = |layout: &Self| layer * u64::from(layout.pool(pool).capacity());
+                carry(array, pool, [start(self), start(new)], 1);
+            }
+        }
+        let whole = |array| Move { array, from: 0, to: 0, words: self.home(array).words };
+        moves.extend([Array::Books, Array::Constants].map(whole));
+        moves
+    }
+}
+
+fn place(slabs: &mut Vec<u64>, words: u64, slab_words: u64) -> Home {
+    let used = slabs[slabs.len() - 1];
+    let mut offset = if aligned(words) > words.max(1) { used.next_multiple_of(32) } else { used };
+    if offset > 0 && offset + words.max(1) > slab_words {
+        slabs.push(0);
+        offset = 0;
+    }
+    let home = Home { slab: slabs.len() - 1, offset, words };
+    slabs.pop();
+    let mut end = offset + words.max(1);
+    while end > slab_words {
+        slabs.push(slab_words);
+        end -= slab_words;
+    }
+    slabs.push(end);
+    home
+}
+
+/// Each run of rows that moves as one: its old position, its new one and its length.
+fn runs(old: &Chunks, new: &Chunks) -> Vec<[u64; 3]> {
+    let mut runs: Vec<[u64; 3]> = Vec::new();
+    for (old, new) in old.spans().zip(new.spans()) {
+        let [from, to] = [old.start, new.start].map(u64::from);
+        let rows = old.len().min(new.len()) as u64;
+        match runs.last_mut() {
+            Some(run) if run[0] + run[2] == from && run[1] + run[2] == to => run[2] += rows,
+            _ => runs.push([from, to, rows]),
+        }
+    }
+    runs
+}

@@ -1,0 +1,40 @@
+//! Where a batch's words live on the device.
+//!
+//! A *pool* is a table, a counted queue or the free list. It gives each world a run of chunks, and
+//! lays the worlds end to end. An *array* is one column of a pool, or some of the engine's own
+//! words. The *heap* packs the arrays into storage buffers, the *slabs*.
+
+mod catalog;
+mod fields;
+mod heap;
+mod layout;
+mod pools;
+mod transfer;
+
+pub use catalog::{Array, Plane, SCAN_BLOCK};
+pub use fields::{Note, PoolField, ReceiptField, WorldField};
+pub use heap::Heap;
+pub use layout::Layout;
+pub use pools::{MARKS_PER_WORD, PoolId};
+pub use transfer::{Piece, Reader};
+
+use myriad_world::executor::Room;
+use myriad_world::plan::Plan;
+
+/// The sizes that a backend's options and its device fix.
+#[derive(Clone, Copy, Debug)]
+pub struct Sizing {
+    pub chunk_rows: Option<u32>,
+    /// The most words in a slab, a power of two.
+    pub slab_words: u64,
+}
+
+/// One world's share of the heap at its largest, which is while it grows. Summed over the worlds
+/// of a batch, this bounds all but the log and the window for reading, whose sizes are capped.
+pub fn peak_bytes(plan: &Plan, room: &Room, sizing: Sizing) -> u64 {
+    let extents: Vec<_> =
+        PoolId::all(plan).map(|pool| pools::Extent::bound(plan, pool, room, sizing)).collect();
+    let catalog = catalog::Catalog::new(plan, 1, 1, &extents);
+    let words: u64 = catalog.arrays.values().map(|words| layout::aligned(*words)).sum();
+    4 * (words + words.min(2 * sizing.slab_words))
+}

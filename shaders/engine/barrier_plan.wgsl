@@ -1,0 +1,80 @@
+// A thread for each world counts a barrier's births and deaths. It pauses the world if they do not
+// fit, and otherwise settles the books and leaves notes for the passes that move rows.
+
+// Any need this large is refused, so sums may stop here and never wrap.
+fn capped_sum(sum: u32, count: u32) -> u32 { return min(sum + count, 0xbfffffffu); }
+
+struct Marked { before: u32, count: u32 }
+
+fn marked(plane: u32, table: u32, world: u32) -> Marked {
+    if plane == NO_PLANE { return Marked(); }
+    let first = pool_field(FIRST, table, world);
+    let before = marks_before(plane, first);
+    return Marked(before, marks_before(plane, first + pool_field(ROOM, table, world)) - before);
+}
+
+fn count_births(change: Change, world: u32) -> u32 {
+    var births = 0u;
+    for (var number = change.first_queue; number < change.end_queue; number++) {
+        let queue = args.queues[number];
+        var origin = births;
+        // A counted queue has no marks, and knows its own length.
+        if queue.planes == 0u { births = capped_sum(births, pool_field(USED, queue.pool, world)); }
+        for (var plane = 0u; plane < queue.planes; plane++) {
+            let pushes = marked(queue.first_plane + plane * queue.plane_words, queue.source, world);
+            origin -= pushes.before;
+            births = capped_sum(births, pushes.count);
+        }
+        set_note(BIRTH_ORIGIN, queue.pool, world, origin);
+    }
+    return births;
+}
+
+@compute @workgroup_size(LANES)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let world = thread_index(group, lane);
+    if world >= args.worlds || !runs(world) { return; }
+
+    var fits = true;
+    var free = pool_field(USED, args.free_list, world);
+    var slots = world_field(SLOTS, world);
+    for (var number = 0u; number < args.changes_length; number++) {
+        let change = args.changes[number];
+        let table = change.table;
+        let births = count_births(change, world);
+        let dead = marked(change.dead_plane, table, world);
+        let retired = marked(change.retired_plane, table, world);
+        let rows = pool_field(USED, table, world) - dead.count + births;
+        fits &= has_room(table, world, rows);
+
+        set_note(BIRTHS, table, world, births);
+        set_note(DEATHS, table, world, dead.count);
+        set_note(DEATH_ORIGIN, table, world, 0u - dead.before);
+        set_note(RETIRED_ORIGIN, table, world, slots - retired.before);
+        set_note(FREED_ORIGIN, table, world, free - births);
+        slots += retired.count;
+        free = capped_sum(free, dead.count - min(dead.count, births));
+
+        log_entry(change.receipt + RECEIPT_BIRTHS, world, births);
+        log_entry(change.receipt + RECEIPT_DEATHS, world, dead.count);
+        log_entry(change.receipt + RECEIPT_RETIRED, world, retired.count);
+        log_entry(change.receipt + RECEIPT_ROWS, world, rows);
+    }
+    fits &= has_room(args.free_list, world, free);
+    if !fits { halt(world); return; }
+
+    for (var number = 0u; number < args.changes_length; number++) {
+        let table = args.changes[number].table;
+        let births = note(BIRTHS, table, world);
+        let deaths = note(DEATHS, table, world);
+        let appended = births - min(births, deaths);
+        let popped = min(appended, free);
+        set_note(FIRST_FRESH_BIRTH, table, world, deaths + free);
+        set_note(FIRST_FRESH_SLOT, table, world, slots);
+        free -= popped;
+        slots += appended - popped;
+        set_pool_field(USED, table, world, pool_field(NEEDED, table, world));
+    }
+    set_pool_field(USED, args.free_list, world, free);
+    set_world_field(SLOTS, world, slots);
+}
