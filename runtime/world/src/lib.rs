@@ -10,8 +10,8 @@ pub mod plan;
 mod planner;
 mod reference;
 
-pub use authority::{Authority, Limits, MOST_WORLDS, Measurement, Start, check_world_count};
+pub use authority::{Authority, Limits, MOST_WORLDS, Start};
 pub use digest::Digest;
-pub use metrics::MetricValue;
+pub use metrics::{Measurement, MetricValue};
 pub use model::{Model, ModelFiles, Parameters};
 pub use reference::{Reference, tree_sum};

@@ -7,6 +7,7 @@ use myriad_kernel::ir::TableId;
 use myriad_kernel::{Code, Error, Result, Scalar};
 use serde::Serialize;
 
+use crate::model::Model;
 use crate::reference::tree_sum;
 
 /// Signed words are summed with this added, so that they are unsigned.
@@ -48,6 +49,27 @@ impl fmt::Display for MetricValue {
             Self::Double(double) => write!(f, "{double:?}"),
             Self::Absent => Ok(()),
         }
+    }
+}
+
+/// The metrics of every world at one tick.
+#[derive(Clone, Debug)]
+pub struct Measurement {
+    model: Model,
+    /// How many ticks have run.
+    pub tick: u32,
+    /// For each world, the values in the order of [`Model::metric_names`].
+    pub worlds: Vec<Vec<MetricValue>>,
+}
+
+impl Measurement {
+    pub(crate) fn new(model: &Model, tick: u32, worlds: Vec<Vec<MetricValue>>) -> Self {
+        Self { model: model.clone(), tick, worlds }
+    }
+
+    /// One world's value of a metric. `None` if it is absent, or there is no such world or metric.
+    pub fn get(&self, world: usize, metric: &str) -> Option<f64> {
+        self.worlds.get(world)?[self.model.metric_names().position(|name| name == metric)?].number()
     }
 }
 

@@ -48,17 +48,24 @@ impl Scalar {
         }
     }
 
-    /// The value that begins `words`, as a user reads it. An entity is its slot, `v`, and its generation.
+    /// The value that begins `words`, unless it is an entity.
+    pub fn number(self, words: &[u32]) -> Option<f64> {
+        Some(match self {
+            Self::Bool | Self::U32 => words[0].into(),
+            Self::I32 => (words[0] as i32).into(),
+            Self::F32 => f32::from_bits(words[0]).into(),
+            Self::Fixed => f64::from(words[1] as i32) + f64::from(words[0]) / 2f64.powi(32),
+            Self::Entity => return None,
+        })
+    }
+
+    /// The value that begins `words`, as a user reads it. An entity is slot, `v` and generation.
     pub fn show(self, words: &[u32]) -> String {
-        match self {
-            Self::Bool => (words[0] != 0).to_string(),
-            Self::U32 => words[0].to_string(),
-            Self::I32 => (words[0] as i32).to_string(),
-            Self::F32 => format!("{:?}", f32::from_bits(words[0])),
-            Self::Entity => format!("{}v{}", words[0], words[1]),
-            Self::Fixed => {
-                format!("{:?}", f64::from(words[1] as i32) + f64::from(words[0]) / 2f64.powi(32))
-            }
+        match (self, self.number(words)) {
+            (_, None) => format!("{}v{}", words[0], words[1]),
+            (Self::Bool, _) => (words[0] != 0).to_string(),
+            (Self::F32, _) => format!("{:?}", f32::from_bits(words[0])),
+            (_, Some(number)) => number.to_string(),
         }
     }
 

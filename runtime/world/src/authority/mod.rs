@@ -3,17 +3,16 @@
 mod audit;
 mod batch;
 mod fault;
+mod reading;
 mod rooms;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use myriad_kernel::{Code, Error, Result};
-use rayon::prelude::*;
 
-use crate::digest::Digest;
 use crate::executor::{Backend, Books, Executor, Lease, Report, State};
-use crate::metrics::MetricValue;
+use crate::metrics::{Measurement, MetricValue};
 use crate::model::{Model, Parameters};
 use batch::{Batch, Failure, Served};
 
@@ -47,15 +46,6 @@ impl Default for Limits {
     fn default() -> Self {
         Self { memory: 4 << 30, lease_ticks: None }
     }
-}
-
-/// The metrics of every world after one tick.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Measurement {
-    /// How many ticks have run.
-    pub tick: u32,
-    /// For each world, the values in the order of [`Model::metric_names`].
-    pub worlds: Vec<Vec<MetricValue>>,
 }
 
 /// Worlds of one model, stepping together on one device.
@@ -236,9 +226,11 @@ impl Authority {
                 }
             }
             match worlds.into_iter().collect::<Result<Vec<_>>>() {
-                Ok(worlds) => {
-                    measurements.extend(measured.then_some(Measurement { tick: tick + 1, worlds }))
-                }
+                Ok(worlds) => measurements.extend(measured.then_some(Measurement::new(
+                    &self.model,
+                    tick + 1,
+                    worlds,
+                ))),
                 Err(error) => {
                     self.rejection = Some(error.prefixed(&format!("in tick {tick}, ")));
                     reached = tick + 1;
@@ -272,25 +264,7 @@ impl Authority {
             .iter()
             .zip(&self.books)
             .map(|(report, books)| self.evaluate(&report.readings, books));
-        Ok(Measurement { tick: self.tick, worlds: worlds.collect::<Result<_>>()? })
-    }
-
-    /// The digest of every world.
-    pub fn digests(&mut self) -> Result<Vec<Digest>> {
-        let (worlds, batch) = (self.starts.len(), self.batch()?);
-        let mut digests = Vec::new();
-        while digests.len() < worlds {
-            let (plan, some) = (batch.plan.clone(), batch.readable_from(digests.len()));
-            digests.par_extend(
-                batch.executor.read(some)?.par_iter().map(|state| Digest::of(&plan, state)),
-            );
-        }
-        Ok(digests)
-    }
-
-    /// All that a world is.
-    pub fn state(&mut self, world: usize) -> Result<State<'_>> {
-        Ok(self.batch()?.executor.read(world..world + 1)?.remove(0))
+        Ok(Measurement::new(&self.model, self.tick, worlds.collect::<Result<_>>()?))
     }
 
     fn batch(&mut self) -> Result<&mut Batch> {
@@ -359,10 +333,10 @@ impl Authority {
 }
 
 /// Refuses a number of worlds that no batch can have.
-pub fn check_world_count(worlds: usize) -> Result<()> {
+fn check_world_count(worlds: usize) -> Result<()> {
     if (1..=MOST_WORLDS).contains(&worlds) {
         return Ok(());
     }
-    let message = format!("a batch has from 1 to {MOST_WORLDS} worlds, and this asks for {worlds}");
+    let message = format!("a batch must have from 1 to {MOST_WORLDS} worlds");
     Err(Error::new(Code::Limit, message).help("run several batches"))
 }

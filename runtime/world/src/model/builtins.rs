@@ -1,6 +1,7 @@
 //! The functions that a model's declarations make available to its WGSL.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::num::NonZeroU16;
 
 use myriad_kernel::{Code, Error, Result, Source, library_exports};
 
@@ -11,6 +12,7 @@ use super::manifest::{Manifest, position};
 pub(crate) enum Builtin {
     /// A function of the kernel library, by its name there.
     Library(&'static str),
+    Categorical,
     Id,
     Tick,
     Index,
@@ -84,6 +86,18 @@ pub(crate) fn offer(manifest: &Manifest, source: &mut Source) -> Result<Builtins
     for (name, own_name, parameters, result) in library_exports() {
         let parameters: Vec<&str> = parameters.iter().map(String::as_str).collect();
         offers.add(name, Builtin::Library(own_name), &parameters, result.as_deref())?;
+    }
+    let weight_counts = offers
+        .source
+        .mentions()
+        .filter_map(|name| name.strip_prefix("rand_categorical_")?.parse().ok());
+    for count in weight_counts.collect::<BTreeSet<NonZeroU16>>() {
+        offers.add(
+            &format!("rand_categorical_{count}"),
+            Builtin::Categorical,
+            &[&format!("array<f32, {count}>")],
+            Some("u32"),
+        )?;
     }
     offers.add("id", Builtin::Id, &[], Some("Entity"))?;
     offers.add("tick", Builtin::Tick, &[], Some("u32"))?;

@@ -31,15 +31,18 @@ impl ModelFiles {
         }
     }
 
-    /// The names of the bundled models.
-    pub fn bundled_names() -> impl Iterator<Item = &'static str> {
-        MODELS.iter().map(|model| model.name)
+    /// The bundled models.
+    pub fn bundled() -> impl Iterator<Item = Self> {
+        MODELS.iter().map(|model| Self {
+            name: model.name.into(),
+            ..Self::from_text(model.manifest, model.code)
+        })
     }
 
     /// Reads a bundled model by its name, or a user's by its folder or its `model.toml`.
     pub fn find(model: impl AsRef<Path>) -> Result<Self> {
         let path = model.as_ref();
-        let bundled = MODELS.iter().find(|bundled| path.as_os_str() == bundled.name);
+        let bundled = Self::bundled().find(|bundled| path.as_os_str() == &*bundled.name);
         let in_folder = path.join(MANIFEST_NAME);
         match bundled {
             // The user's own copy must not be passed over in silence, nor change what a name means.
@@ -50,10 +53,7 @@ impl ModelFiles {
                     "write `./{name}` for the folder, or run from elsewhere for the bundled model"
                 )))
             }
-            Some(bundled) => Ok(Self {
-                name: bundled.name.into(),
-                ..Self::from_text(bundled.manifest, bundled.code)
-            }),
+            Some(bundled) => Ok(bundled),
             None if in_folder.is_file() => Self::read(&in_folder),
             None if path.is_file() && has_extension(path, "toml") => Self::read(path),
             None => Err(not_found(path)),
@@ -122,7 +122,7 @@ fn not_found(path: &Path) -> Error {
         true => format!("`{shown}` is not a model's folder or its `{MANIFEST_NAME}`"),
         false => format!("there is no bundled model, folder or file named `{shown}`"),
     };
-    let help = match closest_name(&shown, ModelFiles::bundled_names()) {
+    let help = match closest_name(&shown, MODELS.iter().map(|model| model.name)) {
         Some(closest) => format!("did you mean `{closest}`?"),
         None => format!(
             "give a folder that holds `{MANIFEST_NAME}`, or a name that `myriad models` lists"

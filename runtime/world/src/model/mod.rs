@@ -16,6 +16,7 @@ use std::sync::Arc;
 use myriad_kernel::ir::TableId;
 use myriad_kernel::{Field, Result, with_deep_stack};
 
+use crate::authority::Start;
 use crate::metrics::Metric;
 use crate::plan::Plan;
 use crate::planner::{self, Constants};
@@ -85,6 +86,16 @@ impl Model {
     /// The values that its manifest gives its parameters.
     pub fn parameters(&self) -> Parameters {
         self.declarations().parameters.clone()
+    }
+
+    /// A world with this seed and the manifest's parameters.
+    pub fn start(&self, seed: u64) -> Start {
+        Start { seed, parameters: self.parameters() }
+    }
+
+    /// Refuses parameters that give no world, such as a grid with a side of zero.
+    pub fn check(&self, parameters: &Parameters) -> Result<()> {
+        self.constants().found(self.declarations(), 0, parameters).map(drop)
     }
 
     /// The names of its systems, in the manifest's order.

@@ -273,6 +273,7 @@ impl Host for Row<'_, '_> {
         }
         match (builtin, self.schema().role) {
             (Builtin::Library(function), _) => return emitter.call_library(function, arguments),
+            (Builtin::Categorical, _) => return Ok(vec![emitter.categorical(arguments)?]),
             (Builtin::Id, _) => return self.require_entity(name).map(|()| id(emitter).into()),
             (Builtin::Tick, _) if self.purpose == Purpose::Condition => {
                 let error = Error::new(
