@@ -1,2 +1,47 @@
-//! x
-fn main() {}
+//! The `myriad` program.
+
+mod arguments;
+mod commands;
+mod metrics_file;
+mod summary;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use clap::error::ErrorKind;
+use myriad::{Code, Error};
+
+/// Runs simulations written in WGSL, with the same bits on any GPU or CPU.
+#[derive(Parser)]
+#[command(name = "myriad", version)]
+enum Command {
+    /// Run a model
+    Run(commands::run::Run),
+    /// Check a model without running it
+    Check(commands::check::Check),
+    /// List the bundled models
+    Models(commands::models::Models),
+}
+
+fn main() -> ExitCode {
+    let outcome = Command::try_parse().map_err(usage_error).and_then(|command| match command {
+        Command::Run(run) => run.execute(),
+        Command::Check(check) => check.execute(),
+        Command::Models(models) => models.execute(),
+    });
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    terminal::report(&error);
+    ExitCode::from(if error.code() == Code::Usage { 2 } else { 1 })
+}
+
+/// Gives a mistake on the command line a code, like any other. Help and the version end here.
+fn usage_error(error: clap::Error) -> Error {
+    if !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
+        error.exit();
+    }
+    let text = error.render().to_string();
+    let (message, help) = text.split_once("\n\n").unwrap_or((&text, "see `myriad --help`"));
+    let help: Vec<&str> = help.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    Error::new(Code::Usage, message.trim_start_matches("error: ")).help(help.join("\n"))
+}

@@ -1,1 +1,30 @@
-//! A GPU-first, data-parallel ECS runtime that gives the same bits on any GPU or CPU
+//! Myriad runs simulations whose systems are written once, in WGSL, and gives the same bits on any
+//! GPU or CPU.
+//!
+//! ```
+//! use myriad::{Model, Options, Runtime, Start};
+//!
+//! let model = Model::load("wolf-sheep")?;
+//! let mut parameters = model.parameters();
+//! parameters.set("wolves", 200)?;
+//!
+//! let runtime = Runtime::open(&Options::default())?;
+//! let mut simulation = runtime.start(&model, [Start { seed: 7, parameters }])?;
+//! simulation.step(20)?;
+//!
+//! let sheep = simulation.measure()?.get(0, "sheep");
+//! println!("{sheep:?} sheep, digest {}", simulation.digests()?[0]);
+//! # Ok::<(), myriad::Error>(())
+//! ```
+
+mod runtime;
+mod simulation;
+
+pub use myriad_cpu::Lanes;
+pub use myriad_kernel::{Code, Error, Location, Result};
+pub use myriad_world::executor::Traffic;
+pub use myriad_world::{
+    Digest, MOST_WORLDS, Measurement, MetricValue, Model, ModelFiles, Parameters, Start,
+};
+pub use runtime::{Device, Options, Runtime, Tuning};
+pub use simulation::Simulation;

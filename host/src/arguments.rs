@@ -1,0 +1,95 @@
+//! The options that several subcommands share.
+
+use std::path::PathBuf;
+
+use bytesize::ByteSize;
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use myriad::{
+    Code, Device, Error, MOST_WORLDS, Model, Options, Parameters, Result, Runtime, Start,
+};
+
+use crate::terminal;
+
+/// A model, with its parameters.
+#[derive(Args)]
+pub struct ModelArguments {
+    /// A bundled model's name, a model's folder, or its model.toml
+    model: PathBuf,
+    /// Set a parameter; a vector takes NAME=1,2
+    #[arg(long, value_name = "NAME=VALUE")]
+    set: Vec<String>,
+}
+
+impl ModelArguments {
+    pub fn load(&self) -> Result<(Model, Parameters)> {
+        let model = Model::load(&self.model)?;
+        let mut parameters = model.parameters();
+        for setting in &self.set {
+            let (name, value) = setting.split_once('=').ok_or_else(|| {
+                Error::new(Code::Usage, format!("`--set {setting}` gives no value"))
+                    .help("write `--set NAME=VALUE`")
+            })?;
+            parameters.set(name.trim(), value)?;
+        }
+        Ok((model, parameters))
+    }
+}
+
+/// Which worlds to run, and for how long.
+#[derive(Args)]
+pub struct WorldArguments {
+    /// How many ticks to run
+    #[arg(long, value_name = "N", default_value_t = 100)]
+    pub ticks: u32,
+    /// The seed of the first world
+    #[arg(long, value_name = "S", default_value_t = 1)]
+    seed: u64,
+    /// How many worlds to run together, with seeds S, S+1, ...
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..=MOST_WORLDS as u64))]
+    worlds: u64,
+}
+
+impl WorldArguments {
+    pub fn starts(&self, parameters: &Parameters) -> Result<impl Iterator<Item = Start>> {
+        let last = self.seed.checked_add(self.worlds - 1).ok_or_else(|| {
+            let message = format!(
+                "{} seeds from {} run past the largest, {}",
+                self.worlds,
+                self.seed,
+                u64::MAX
+            );
+            Error::new(Code::Usage, message).help("start from a smaller `--seed`")
+        })?;
+        Ok((self.seed..=last).map(|seed| Start { seed, parameters: parameters.clone() }))
+    }
+}
+
+/// How much of the machine to use.
+#[derive(Args)]
+pub struct MachineArguments {
+    /// How many CPU threads to use [default: one per core]
+    #[arg(long, value_name = "N")]
+    threads: Option<usize>,
+    /// The most memory that the worlds may take, such as 500MB or 8GiB [default: 3/4 of the machine's]
+    #[arg(long, value_name = "SIZE")]
+    memory_limit: Option<ByteSize>,
+}
+
+impl MachineArguments {
+    pub fn open(&self, device: Device) -> Result<Runtime> {
+        let memory_limit = self.memory_limit.map(|size| size.as_u64());
+        let runtime = Runtime::open(&Options {
+            device,
+            threads: self.threads,
+            memory_limit,
+            ..Options::default()
+        })?;
+        runtime.notices().iter().for_each(|notice| terminal::notice(notice));
+        Ok(runtime)
+    }
+}
+
+pub fn device_parser() -> impl TypedValueParser<Value = Device> {
+    PossibleValuesParser::new(Device::ALL.map(Device::name)).try_map(|name| name.parse::<Device>())
+}
