@@ -18,8 +18,9 @@ fn turned_by(quarters: f32, angle: Pair, sign: u32) -> f32 {
 
 fn strict_asin(x: f32) -> f32 {
     let angle = folded_arcsine(abs(x));
-    let size = select(angle.head + angle.tail, turned_by(1.0, angle, FLOAT_SIGN), abs(x) > 0.5);
-    return flipped(size, bitcast<u32>(x));
+    // With pi/2 split at 1.5, the first difference is exact wherever the result is below 1.
+    let unfolded = (1.5 - angle.head) + (0.07079632679489662 - angle.tail);
+    return flipped(select(angle.head + angle.tail, unfolded, abs(x) > 0.5), bitcast<u32>(x));
 }
 
 fn strict_acos(x: f32) -> f32 {

@@ -15,27 +15,27 @@ type OfOne = fn(f64) -> f64;
 type OfTwo = fn(f64, f64) -> f64;
 
 pub const OF_ONE: [Claim<OfOne>; 18] = [
-    ("sin", f64::sin, 2.0),
-    ("cos", f64::cos, 2.0),
-    ("tan", f64::tan, 2.0),
-    ("asin", f64::asin, 2.0),
-    ("acos", f64::acos, 2.0),
-    ("atan", f64::atan, 2.0),
-    ("sinh", f64::sinh, 2.0),
-    ("cosh", f64::cosh, 2.0),
-    ("tanh", f64::tanh, 2.0),
-    ("asinh", f64::asinh, 2.0),
-    ("acosh", f64::acosh, 2.0),
-    ("atanh", atanh, 2.0),
-    ("exp", f64::exp, 2.0),
-    ("exp2", f64::exp2, 2.0),
-    ("expm1", f64::exp_m1, 2.0),
-    ("log", f64::ln, 2.0),
-    ("log2", f64::log2, 2.0),
-    ("log1p", f64::ln_1p, 2.0),
+    ("sin", f64::sin, 1.6),
+    ("cos", f64::cos, 1.6),
+    ("tan", f64::tan, 1.8),
+    ("asin", f64::asin, 1.2),
+    ("acos", f64::acos, 1.2),
+    ("atan", f64::atan, 1.4),
+    ("sinh", f64::sinh, 1.5),
+    ("cosh", f64::cosh, 1.4),
+    ("tanh", f64::tanh, 1.1),
+    ("asinh", f64::asinh, 1.6),
+    ("acosh", f64::acosh, 1.6),
+    ("atanh", atanh, 1.4),
+    ("exp", f64::exp, 1.0),
+    ("exp2", f64::exp2, 1.1),
+    ("expm1", f64::exp_m1, 1.3),
+    ("log", f64::ln, 0.9),
+    ("log2", f64::log2, 1.4),
+    ("log1p", f64::ln_1p, 1.0),
 ];
 
-pub const OF_TWO: [Claim<OfTwo>; 2] = [("atan2", f64::atan2, 2.0), ("pow", f64::powf, 2.0)];
+pub const OF_TWO: [Claim<OfTwo>; 2] = [("atan2", f64::atan2, 1.7), ("pow", f64::powf, 1.3)];
 
 /// Rust's own loses digits near -1.
 fn atanh(x: f64) -> f64 {
@@ -187,7 +187,7 @@ fn every_function_keeps_its_error_bound() {
 #[test]
 #[ignore = "takes minutes, even in release mode"]
 fn worst_errors_over_a_dense_sweep() {
-    check_all(7, 40_000_000);
+    check_all(15, 20_000_000);
 }
 
 #[test]
