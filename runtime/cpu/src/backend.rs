@@ -11,7 +11,7 @@ use crate::Lanes;
 use crate::batch::Batch;
 use crate::cache::Cache;
 use crate::compiler::Compiler;
-use crate::prelude::abi::LANES;
+use crate::prelude::abi::MOST_LANES;
 use crate::program::Program;
 use crate::storage::Storage;
 use crate::team::USUAL_CHUNK_ROWS;
@@ -50,7 +50,7 @@ impl Cpu {
         Ok(Self {
             compiler: Compiler::find(lanes)?,
             cache: Cache::open(options.cache),
-            chunk_rows: options.chunk_rows.map(|rows| LANES.max(rows as usize)),
+            chunk_rows: options.chunk_rows.map(|rows| MOST_LANES.max(rows as usize)),
         })
     }
 

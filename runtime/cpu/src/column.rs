@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable};
 use memmap2::MmapMut;
 use myriad_kernel::{Code, Error, Result};
 
-use crate::prelude::abi::LANES;
+use crate::prelude::abi::MOST_LANES;
 
 const HUGE_PAGE: u64 = 2 << 20;
 /// From this size a column lies in huge pages, where random access seldom misses the TLB.
@@ -20,7 +20,7 @@ const BLOCK_OVERHEAD: u64 = 128;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
-pub struct Vector([u32; LANES]);
+pub struct Vector([u32; MOST_LANES]);
 
 pub enum Column {
     Heap(Vec<Vector>),
@@ -82,7 +82,7 @@ impl Column {
 }
 
 fn padded_bytes(words: u64) -> u64 {
-    4 * words.max(1).next_multiple_of(LANES as u64)
+    4 * words.max(1).next_multiple_of(MOST_LANES as u64)
 }
 
 impl Deref for Column {

@@ -10,7 +10,7 @@ use myriad_world::plan::{Plan, Step};
 use crate::column::Column;
 use crate::generate::Binding;
 use crate::index;
-use crate::prelude::abi::LANES;
+use crate::prelude::abi::MOST_LANES;
 
 #[derive(Default)]
 pub struct Storage {
@@ -114,7 +114,7 @@ impl Storage {
 /// Each column of a world, with the words that it needs.
 fn layout(plan: &Plan, room: &Room) -> Vec<(Place, u64)> {
     // Kernels write whole vectors, also past the last row.
-    let rows = |table: usize| u64::from(room.rows[table]).next_multiple_of(LANES as u64);
+    let rows = |table: usize| u64::from(room.rows[table]).next_multiple_of(MOST_LANES as u64);
     let mut columns = vec![(Place::Free, 2 * u64::from(room.free))];
     let mut bind = |binding, words| columns.push((Place::Bound(binding), words));
     for (at, table) in plan.tables.iter().enumerate() {

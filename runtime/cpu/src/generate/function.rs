@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, HashSet};
 
 use myriad_kernel::ir::{
-    Bound, ColumnId, ColumnRef, Combine, Input, Inst, Kernel, Op, QueueId, Value,
+    Bound, ColumnId, ColumnRef, Combine, Input, Inst, Kernel, Op, QueueId, Type, Value,
 };
 use myriad_kernel::print;
 use myriad_world::plan::{Pass, Plan};
 
+use super::stages::{Stage, stages};
 use super::{Binding, Signature, Total};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -64,27 +65,69 @@ impl<'a> Function<'a> {
 
     /// Appends the function to `source`.
     pub fn write(mut self, symbol: String, source: &mut String) -> Signature {
-        let (once, body) = print::rust(self.kernel, &mut |inst| self.spell(inst));
-        let Self { chunk, vector, .. } = &self;
+        let once = print::rust_uniforms(self.kernel, &mut |inst| self.spell(inst));
+        let stages = stages(self.plan, self.pass, self.kernel);
+        let body: String = (0..stages.len()).map(|number| self.stage(&stages, number)).collect();
+        let (Around { before, after }, last) = (&self.chunk, stages.len() - 1);
         *source += &format!(
             "#[unsafe(no_mangle)]
 pub unsafe extern \"C\" fn {symbol}(call: &Call) -> bool {{ unsafe {{
 let call = *call;
 let (start, end) = (call.start as usize, call.end as usize);
-{}{once}let mut at = start;
-while at < end {{
+{before}{once}let mut lead = start;
+while lead < end + {last} * LAG {{
+{body}lead += LANES;
+}}
+{after}false
+}} }}
+"
+        );
+        Signature { symbol, bindings: self.bindings, totals: self.totals }
+    }
+
+    /// The statements that take one vector through one stage.
+    fn stage(&mut self, stages: &[Stage], number: usize) -> String {
+        let (kernel, stage, later) = (self.kernel, &stages[number], &stages[number + 1..]);
+        let is_reloaded =
+            |value: &Value| matches!(kernel[*value].op, Op::Load(_) | Op::Input(Input::Row));
+        let mut code = String::new();
+        for value in &stage.inherited {
+            let kept = if is_reloaded(value) {
+                self.spell(&kernel[*value])
+            } else {
+                format!("{value}_ring[turn(at)]")
+            };
+            code += &format!("let {value} = {kept};\n");
+        }
+        code += &print::rust(kernel, stage.insts.clone(), &mut |inst| self.spell(inst));
+        let is_needed = |value: &Value| later.iter().any(|later| later.inherited.contains(value));
+        for value in stage
+            .insts
+            .clone()
+            .map(Value::new)
+            .filter(|value| is_needed(value) && !is_reloaded(value))
+        {
+            let blank = if kernel[value].ty == Type::Bool { "mask(false)" } else { "splat(0)" };
+            self.chunk.before += &format!("let mut {value}_ring = [{blank}; RING];\n");
+            code += &format!("{value}_ring[turn(at)] = {value};\n");
+        }
+        for inst in stage.foreseen.iter().map(|gather| &kernel[*gather]) {
+            if let Op::Gather { source, row } = inst.op {
+                let view = self.bind(Binding::Column(source));
+                code += &format!("foresee({view}, {row}, {});\n", inst.guard);
+            }
+        }
+        let Around { before, after } = std::mem::take(&mut self.vector);
+        format!(
+            "let at = lead.wrapping_sub({number} * LAG);
+if at.wrapping_sub(start) < end - start {{
 let row = ascending(at as u32);
 let live = less_signed(row, splat(call.end));
 let mut faults = mask(false);
-{}{body}{}if any(both(faults, live)) {{ return true; }}
-at += LANES;
+{before}{code}{after}if any(both(faults, live)) {{ return true; }}
 }}
-{}false
-}} }}
-",
-            chunk.before, vector.before, vector.after, chunk.after
-        );
-        Signature { symbol, bindings: self.bindings, totals: self.totals }
+"
+        )
     }
 
     fn spell(&mut self, inst: &Inst) -> String {
@@ -144,7 +187,9 @@ at += LANES;
 
     fn gather(&mut self, source: ColumnRef, row: Value, guard: Value) -> String {
         let column = format!("whole({})", self.bind(Binding::Column(source)));
-        if !self.plan.table(self.pass.table).holds_entities {
+        if self.kernel[row].uniform {
+            format!("look_once({column}, {row})")
+        } else if !self.plan.table(self.pass.table).holds_entities {
             format!("look_along({column}, {row})")
         } else {
             // Idle lanes all read the first row, which is then in the cache.

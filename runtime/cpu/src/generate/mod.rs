@@ -1,6 +1,7 @@
 //! Writes the Rust source of a plan's library. Only numbers from the model reach it.
 
 mod function;
+mod stages;
 
 use myriad_kernel::ir::{Bound, ColumnRef, QueueId, TableId};
 use myriad_kernel::{Result, passes};

@@ -1,7 +1,7 @@
 //! What passes between the executor and a compiled kernel. Both sides compile this file.
 
-/// The rows in one vector, for every kind of lanes.
-pub const LANES: usize = 16;
+/// The rows in the widest vector of any kind of lanes. Columns and chunks hold whole ones.
+pub const MOST_LANES: usize = 16;
 
 /// A column, as a kernel sees it.
 #[derive(Clone, Copy)]

@@ -6,19 +6,50 @@
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::abi::{LANES, View};
+use super::abi::View;
 use super::derived::*;
+use super::hint::prefetch;
 use super::lanes::*;
+
+/// The rows by which each stage of a kernel trails the one before.
+pub const LAG: usize = 4 * LANES;
+/// The vectors in a ring, which is enough for a value to wait through three cuts.
+pub const RING: usize = 16;
+/// How many words ahead a column is fetched. The CPU's own prefetcher falls behind when a kernel
+/// has many columns, or gathers.
+const AHEAD: usize = 192;
+/// A column of fewer words is expected to be in the cache.
+const LEAST_FORESEEN_WORDS: usize = 1 << 16;
+
+/// The place in a ring of the vector that starts at `row`.
+#[inline(always)]
+pub fn turn(row: usize) -> usize {
+    row / LANES % RING
+}
+
+/// Starts to bring the chosen lanes' rows into the cache. Any index is harmless.
+#[inline(always)]
+pub fn foresee(view: View, rows: Words, chosen: Mask) {
+    if view.length >= LEAST_FORESEEN_WORDS {
+        // Loading each index from memory is cheaper than taking it out of a register.
+        let rows = unpack(select(chosen, rows, splat(0)));
+        for row in std::hint::black_box(&rows) {
+            prefetch(view.words, *row as usize);
+        }
+    }
+}
 
 /// The vector that starts at word `at`.
 #[inline(always)]
 unsafe fn vector<'a>(view: View, at: usize) -> &'a mut [u32; LANES] {
+    prefetch(view.words, at + AHEAD);
     // SAFETY: the caller's chunk owns these words.
     unsafe { &mut *view.words.add(at).cast() }
 }
 
 #[inline(always)]
 pub unsafe fn load(view: View, row: usize) -> Words {
+    prefetch(view.words, row + AHEAD);
     // SAFETY: columns are padded to whole vectors.
     pack(unsafe { *view.words.add(row).cast() })
 }
@@ -171,6 +202,7 @@ impl<const MAX: bool> Backlog<MAX> {
 
     #[inline(always)]
     pub unsafe fn push(&mut self, rows: Words, values: Words, chosen: Mask) {
+        foresee(self.view, rows, chosen);
         let (chosen, at) = (bits(chosen), self.length % BACKLOG);
         compress(self.rows[at..].first_chunk_mut().unwrap(), rows, chosen);
         compress(self.values[at..].first_chunk_mut().unwrap(), values, chosen);

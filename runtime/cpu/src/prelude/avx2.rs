@@ -6,8 +6,7 @@
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
-use super::abi::LANES;
-
+pub const LANES: usize = 16;
 /// A word in each lane.
 #[derive(Clone, Copy)]
 #[repr(C)]

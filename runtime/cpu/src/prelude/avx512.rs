@@ -5,8 +5,7 @@
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
-use super::abi::LANES;
-
+pub const LANES: usize = 16;
 /// A word in each lane.
 pub type Words = __m512i;
 /// A bit for each lane.

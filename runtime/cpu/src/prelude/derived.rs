@@ -1,6 +1,5 @@
 //! The lane operations that are the same for every kind of lanes.
 
-use super::abi::LANES;
 use super::lanes::*;
 
 #[inline(always)]
@@ -11,7 +10,8 @@ pub fn splat(word: u32) -> Words {
 /// `first` in the first lane, and one more in each lane after.
 #[inline(always)]
 pub fn ascending(first: u32) -> Words {
-    add(splat(first), pack([0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]))
+    const NUMBERS: [u32; 16] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
+    add(splat(first), pack(const { *NUMBERS.first_chunk().unwrap() }))
 }
 
 /// The numbers of the lanes whose bits are set.
@@ -107,6 +107,12 @@ pub fn look_along(from: &[u32], index: Words) -> Words {
         Some(run) if !any(not(equal(index, ascending(first)))) => pack(*run),
         _ => look_up(from, index),
     }
+}
+
+/// As `look_up`, for an index that all lanes share.
+#[inline(always)]
+pub fn look_once(from: &[u32], index: Words) -> Words {
+    splat(from[(from.len() - 1).min(unpack(index)[0] as usize)])
 }
 
 /// A local array as plain words: its first element's lanes, then its second's.

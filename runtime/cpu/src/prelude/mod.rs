@@ -1,8 +1,10 @@
-//! The Rust that every generated library starts with. Only [`abi`] is part of the executor itself;
+//! The Rust that every generated library starts with. The executor shares [`abi`] and [`hint`];
 //! the other files are compiled here for their tests.
 
 #[allow(unsafe_code, reason = "an entry's type is an unsafe function")]
 pub mod abi;
+#[allow(unsafe_code, reason = "a prefetch is an intrinsic")]
+pub mod hint;
 #[cfg(test)]
 mod tests;
 
@@ -17,6 +19,7 @@ pub fn source(lanes: Lanes) -> String {
     };
     let modules = [
         ("abi", include_str!("abi.rs")),
+        ("hint", include_str!("hint.rs")),
         ("lanes", lanes),
         ("derived", include_str!("derived.rs")),
         ("access", include_str!("access.rs")),

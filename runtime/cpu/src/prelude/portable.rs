@@ -1,7 +1,7 @@
 //! Lanes as plain arrays, which the compiler vectorises as well as it can for any CPU.
 
-use super::abi::LANES;
-
+/// Most CPUs have vectors of 128 bits, and longer arrays take far longer to compile.
+pub const LANES: usize = 4;
 /// A word in each lane.
 pub type Words = [u32; LANES];
 /// All ones or all zeros in each lane.

@@ -1,6 +1,5 @@
 //! The reductions of one chunk. Lanes without a row add a zero.
 
-use super::abi::LANES;
 use super::derived::*;
 use super::lanes::*;
 

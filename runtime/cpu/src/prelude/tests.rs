@@ -8,12 +8,8 @@ use std::io::Write;
 
 use myriad_kernel::ir::{Binary, Unary};
 
-use super::abi::LANES;
-
-type Plain = [u32; LANES];
-
 /// Pairs of vectors that hold every two edge cases, and then random words of every magnitude.
-fn operands() -> Vec<(Plain, Plain)> {
+fn operands<const N: usize>() -> Vec<([u32; N], [u32; N])> {
     let floats = [0.5f32, 1.0, 1.5, 2.5, 0.49999997, 8388607.5, 2147483520.0, f32::MAX, f32::NAN];
     let mut edges = vec![0x7f80_0000, 0x7000_0000, 0x0fff_ffff, 0x0100_0001, 3, 33];
     edges.extend(floats.map(f32::to_bits));
@@ -28,7 +24,7 @@ fn operands() -> Vec<(Plain, Plain)> {
         u32::from_le_bytes(word) >> (shift % 64).saturating_sub(32)
     };
     pairs.extend((0..50_000).map(|_| (random(), random())));
-    let vectors = pairs.as_chunks::<LANES>().0.iter();
+    let vectors = pairs.as_chunks::<N>().0.iter();
     vectors.map(|pairs| (pairs.map(|pair| pair.0), pairs.map(|pair| pair.1))).collect()
 }
 
@@ -36,7 +32,7 @@ fn holds_nan(word: u32) -> bool {
     f32::from_bits(word).is_nan()
 }
 
-fn check_unary(op: Unary, lanes: impl Fn(Plain) -> Plain) {
+fn check_unary<const N: usize>(op: Unary, lanes: impl Fn([u32; N]) -> [u32; N]) {
     for (_, a) in operands() {
         for (a, got) in a.into_iter().zip(lanes(a)) {
             let wanted = op.apply(if op == Unary::Not { a & 1 } else { a });
@@ -51,7 +47,7 @@ fn check_unary(op: Unary, lanes: impl Fn(Plain) -> Plain) {
     }
 }
 
-fn check_binary(op: Binary, lanes: impl Fn(Plain, Plain) -> Plain) {
+fn check_binary<const N: usize>(op: Binary, lanes: impl Fn([u32; N], [u32; N]) -> [u32; N]) {
     use Binary::*;
     let used = if matches!(op, Both | Either | Differ) { 1 } else { u32::MAX };
     for (a, b) in operands() {
@@ -84,9 +80,11 @@ macro_rules! suite {
             mod reduce;
 
             use super::*;
-            use crate::prelude::abi;
+            use crate::prelude::{abi, hint};
             use derived::*;
             use lanes::*;
+
+            type Plain = [u32; LANES];
 
             fn is_skipped() -> bool {
                 let skipped = !crate::Lanes::$kind.is_supported();
@@ -139,7 +137,7 @@ macro_rules! suite {
                 if is_skipped() {
                     return;
                 }
-                assert_eq!([false, true].map(|truth| bits(mask(truth))), [0, 0xffff]);
+                assert_eq!([false, true].map(|truth| bits(mask(truth))), [0, (1 << LANES) - 1]);
                 for choice in 0..1 << LANES {
                     let chosen = odd(from_fn(|lane| choice >> lane));
                     assert_eq!((bits(chosen), any(chosen)), (choice, choice != 0));
@@ -157,7 +155,7 @@ macro_rules! suite {
                     return;
                 }
                 let column: Vec<u32> = (100..140).collect();
-                let runs = [0, 24, 25, 39, u32::MAX - 3].map(|first| unpack(ascending(first)));
+                let runs = [0, 24, 25, 36, 37, 39, u32::MAX - 3].map(|first| unpack(ascending(first)));
                 for index in operands().into_iter().map(|pair| pair.1).chain(runs) {
                     let wanted = index.map(|index| 100 + index.min(39));
                     assert_eq!(unpack(look_up(&column, pack(index))), wanted);

@@ -1,18 +1,23 @@
 //! Prints a kernel as Rust over SIMD lanes: `Words` and `Mask`, with a function per operation.
 
 use std::fmt::Debug;
+use std::ops::Range;
 
 use super::{COST_OF_A_BRANCH, Language, Spell, list, local_arrays, print, table_length};
 use crate::ir::{Binary, Inst, Kernel, Op, Type, Value};
 
-/// The statements that run once, and those that run for each vector of rows. The second part
-/// expects `live`, the mask of the lanes that hold a row.
-pub fn rust(kernel: &Kernel, spell: Spell) -> (String, String) {
+/// The statements that run once: the local arrays and the uniform instructions.
+pub fn rust_uniforms(kernel: &Kernel, spell: Spell) -> String {
     let uniforms = kernel.insts.partition_point(|inst| inst.uniform);
     let arrays = local_arrays(kernel)
         .map(|(array, length)| format!("let mut a{array} = [splat(0); {length}];\n"));
-    let once = arrays.collect::<String>() + &print::<Rust>(kernel, 0..uniforms, spell);
-    (once, print::<Rust>(kernel, uniforms..kernel.insts.len(), spell))
+    arrays.collect::<String>() + &print::<Rust>(kernel, 0..uniforms, spell)
+}
+
+/// The statements of some later instructions, with whole loops, for one vector of rows. They
+/// expect `live`, the mask of the lanes that hold a row.
+pub fn rust(kernel: &Kernel, insts: Range<usize>, spell: Spell) -> String {
+    print::<Rust>(kernel, insts, spell)
 }
 
 struct Rust;

@@ -1,0 +1,17 @@
+//! Hints to the CPU's cache. The executor and its kernels both compile this file.
+
+/// Starts to bring word `at` of `words` into the cache. Any address is harmless.
+#[inline(always)]
+pub fn prefetch(words: *const u32, at: usize) {
+    let _word = words.wrapping_add(at);
+    // SAFETY: a prefetch never faults, and every x86-64 CPU has it.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_word.cast());
+    }
+    // SAFETY: a prefetch never faults.
+    #[cfg(target_arch = "aarch64")]
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) _word, options(nostack, readonly));
+    }
+}
