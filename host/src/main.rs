@@ -25,6 +25,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    quiet_mesa();
     let outcome = Command::try_parse().map_err(usage_error).and_then(|command| match command {
         Command::Run(run) => run.execute(),
         Command::Check(check) => check.execute(),
@@ -44,4 +45,13 @@ fn usage_error(error: clap::Error) -> Error {
     let (message, help) = text.split_once("\n\n").unwrap_or((&text, "see `myriad --help`"));
     let help: Vec<&str> = help.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
     Error::new(Code::Usage, message.trim_start_matches("error: ")).help(help.join("\n"))
+}
+
+/// Where there is no desktop, Mesa's device-selection layer prints an error that means nothing.
+#[allow(unsafe_code)]
+fn quiet_mesa() {
+    if std::env::var_os("XDG_RUNTIME_DIR").is_none() {
+        // SAFETY: `main` calls this first, before there is any other thread to read the environment.
+        unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
+    }
 }

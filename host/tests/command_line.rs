@@ -45,7 +45,10 @@ fn succeeds(folder: &Path, arguments: &str) -> String {
 fn fails(folder: &Path, arguments: &str, code: &str) -> String {
     let output = myriad(folder, arguments);
     let errors = String::from_utf8(output.stderr).unwrap();
-    assert!(matches!(output.status.code(), Some(1 | 2)) && output.stdout.is_empty(), "{arguments}: {errors}");
+    assert!(
+        matches!(output.status.code(), Some(1 | 2)) && output.stdout.is_empty(),
+        "{arguments}: {errors}"
+    );
     assert!(errors.contains(code) && errors.contains("help:"), "{arguments}: {errors}");
     errors
 }
@@ -67,11 +70,21 @@ fn workspace() -> TempDir {
 fn json_has_a_line_for_each_world() {
     let here = Path::new(".");
     let batch = lines(here, "run wolf-sheep --ticks 5 --seed 8 --worlds 3 --device cpu --json");
-    let alone = &lines(here, "run wolf-sheep --ticks 5 --seed 9 --device reference --threads 1 --json")[0];
+    let alone =
+        &lines(here, "run wolf-sheep --ticks 5 --seed 9 --device reference --threads 1 --json")[0];
     assert!(batch.iter().map(|line| &line["seed"]).eq([8, 9, 10].iter()));
-    assert!(alone.as_object().unwrap().keys().eq(["seed", "tick", "digest", "entities", "device", "metrics", "seconds"]));
+    assert!(
+        alone
+            .as_object()
+            .unwrap()
+            .keys()
+            .eq(["seed", "tick", "digest", "entities", "device", "metrics", "seconds"])
+    );
     assert_eq!((&batch[1]["digest"], &batch[1]["metrics"]), (&alone["digest"], &alone["metrics"]));
-    assert_eq!((&batch[1]["device"], &alone["device"], &alone["tick"]), (&"cpu".into(), &"reference".into(), &5.into()));
+    assert_eq!(
+        (&batch[1]["device"], &alone["device"], &alone["tick"]),
+        (&"cpu".into(), &"reference".into(), &5.into())
+    );
     let animals = ["sheep", "wolves"].map(|name| alone["metrics"][name].as_u64().unwrap());
     assert_eq!(alone["entities"], animals[0] + animals[1]);
     assert_eq!(alone["digest"].as_str().unwrap().len(), 64);
@@ -82,8 +95,16 @@ fn json_has_a_line_for_each_world() {
 fn the_summary_shows_metrics_and_the_range_of_seeds() {
     let folder = workspace();
     let alone = succeeds(folder.path(), "run walkers --ticks 3 --set step=.5");
-    assert!(["walkers: 3 ticks, seed 1", "6.0", "none", "4 entities", "digest "].iter().all(|part| alone.contains(part)), "{alone}");
-    assert!(succeeds(folder.path(), "run walkers/model.toml --ticks 1 --seed 5 --worlds 3").contains("seeds 5 to 7"));
+    assert!(
+        ["walkers: 3 ticks, seed 1", "6.0", "none", "4 entities", "digest "]
+            .iter()
+            .all(|part| alone.contains(part)),
+        "{alone}"
+    );
+    assert!(
+        succeeds(folder.path(), "run walkers/model.toml --ticks 1 --seed 5 --worlds 3")
+            .contains("seeds 5 to 7")
+    );
 }
 
 #[test]
@@ -91,7 +112,8 @@ fn out_has_a_row_for_each_tick_and_overwrites_only_when_asked() {
     let folder = workspace();
     let written = || fs::read_to_string(folder.path().join("m.csv")).unwrap();
     succeeds(folder.path(), "run walkers --ticks 2 --worlds 2 --out m.csv");
-    let expected = "seed,tick,'=total,far\n1,0,0.0,\n2,0,0.0,\n1,1,4.0,\n2,1,4.0,\n1,2,8.0,2.0\n2,2,8.0,2.0\n";
+    let expected =
+        "seed,tick,'=total,far\n1,0,0.0,\n2,0,0.0,\n1,1,4.0,\n2,1,4.0,\n1,2,8.0,2.0\n2,2,8.0,2.0\n";
     assert_eq!(written(), expected);
     fails(folder.path(), "run walkers --out m.csv", "E_IO");
     fails(folder.path(), "run walkers --out m.csv --overwrite --set step=x", "E_PARAMETER");
@@ -105,7 +127,11 @@ fn check_points_at_the_users_line() {
     let folder = workspace();
     assert!(succeeds(folder.path(), "check walkers").contains("walkers is valid"));
     for padding in [0, 100_000] {
-        fs::write(folder.path().join("walkers/more.wgsl"), format!("\n{}fn helper() {{ wander(); }}", " ".repeat(padding))).unwrap();
+        fs::write(
+            folder.path().join("walkers/more.wgsl"),
+            format!("\n{}fn helper() {{ wander(); }}", " ".repeat(padding)),
+        )
+        .unwrap();
         assert!(fails(folder.path(), "check walkers", "E_UNKNOWN_NAME").contains("more.wgsl:2"));
     }
 }
@@ -116,7 +142,11 @@ fn files_as_editors_save_them_give_one_digest() {
     let digest = || lines(folder.path(), "run walkers --ticks 3 --json")[0]["digest"].clone();
     let clean = digest();
     for (name, text) in [("model.toml", MANIFEST), ("model.wgsl", CODE)] {
-        fs::write(folder.path().join("walkers").join(name), format!("\u{feff}{}", text.trim().replace('\n', "\r\n"))).unwrap();
+        fs::write(
+            folder.path().join("walkers").join(name),
+            format!("\u{feff}{}", text.trim().replace('\n', "\r\n")),
+        )
+        .unwrap();
     }
     fs::write(folder.path().join("walkers/._model.wgsl"), [0, 5, 22, 7]).unwrap();
     assert_eq!(digest(), clean);
@@ -164,9 +194,13 @@ fn models_lists_what_run_takes() {
 fn without_rustc_the_reference_runs_with_a_notice() {
     let folder = workspace();
     let mut bare = command(folder.path(), "run walkers --ticks 2 --device cpu --json");
-    let output = bare.env_clear().env("HOME", folder.path()).env("PATH", folder.path()).output().unwrap();
+    let output =
+        bare.env_clear().env("HOME", folder.path()).env("PATH", folder.path()).output().unwrap();
     assert!(String::from_utf8_lossy(&output.stderr).contains("`rustc` was not found"));
     let line: Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!(line["device"], "reference");
-    assert_eq!(line["digest"], lines(folder.path(), "run walkers --ticks 2 --device cpu --json")[0]["digest"]);
+    assert_eq!(
+        line["digest"],
+        lines(folder.path(), "run walkers --ticks 2 --device cpu --json")[0]["digest"]
+    );
 }

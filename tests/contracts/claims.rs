@@ -36,7 +36,10 @@ const IN_PAIRS: &str = "fn ask(bird: Bird) { claim_nest(vec2(i32(bird.number / 2
 #[test]
 fn one_claimant_wins_and_each_is_as_likely() {
     let mut simulation = run(&contest(1000, "", PLAIN, IN_PAIRS), 20);
-    assert_eq!(["wins", "taken", "holders"].map(|name| metric(&mut simulation, name)), [10_000.0, 10_000.0, 500.0]);
+    assert_eq!(
+        ["wins", "taken", "holders"].map(|name| metric(&mut simulation, name)),
+        [10_000.0, 10_000.0, 500.0]
+    );
     assert_chance(metric(&mut simulation, "gull_wins"), 10_000.0, 0.5);
     assert_chance(metric(&mut simulation, "even_wins"), 10_000.0, 0.5);
     // Luck does not last: wins over 20 ticks are binomial.
@@ -47,7 +50,9 @@ fn one_claimant_wins_and_each_is_as_likely() {
 #[test]
 fn priority_comes_before_the_draw() {
     for (ty, even, odd) in [("f32", "-0.5", "-2.0"), ("i32", "1", "-1"), ("u32", "1u", "0u")] {
-        let ask = format!("fn ask(bird: Bird) {{ claim_nest(vec2(i32(bird.number / 2u), 0), select({odd}, {even}, bird.number % 2u == 0u)); }}");
+        let ask = format!(
+            "fn ask(bird: Bird) {{ claim_nest(vec2(i32(bird.number / 2u), 0), select({odd}, {even}, bird.number % 2u == 0u)); }}"
+        );
         let mut simulation = run(&contest(1000, &format!(", priority = '{ty}'"), PLAIN, &ask), 2);
         assert_eq!(["wins", "even_wins"].map(|name| metric(&mut simulation, name)), [1000.0; 2]);
         assert_chance(metric(&mut simulation, "gull_wins"), 1000.0, 0.5);
@@ -56,7 +61,8 @@ fn priority_comes_before_the_draw() {
 
 #[test]
 fn a_claim_outside_the_grid_is_never_won() {
-    let mut simulation = run(&contest(5, "", PLAIN, "fn ask(bird: Bird) { claim_nest(vec2(-1, 0)); }"), 1);
+    let mut simulation =
+        run(&contest(5, "", PLAIN, "fn ask(bird: Bird) { claim_nest(vec2(-1, 0)); }"), 1);
     assert_eq!(["wins", "taken"].map(|name| metric(&mut simulation, name)), [0.0; 2]);
 }
 
@@ -65,7 +71,10 @@ fn a_claim_outlasts_a_barrier_and_dies_with_its_claimant() {
     let systems = "{ name = 'ask' }, { name = 'cull' }, { name = 'tally' }, { name = 'record' }";
     let cull = "fn cull(bird: Bird) { if bird.number % 2u == 1u { despawn(); } if bird.number % 8u == 1u { spawn_Tern(Bird(1u, 0u, Entity())); } }";
     let mut simulation = run(&contest(400, "", systems, &format!("{IN_PAIRS}\n{cull}")), 1);
-    assert_eq!(["wins", "even_wins", "holders"].map(|name| metric(&mut simulation, name)), [200.0; 3]);
+    assert_eq!(
+        ["wins", "even_wins", "holders"].map(|name| metric(&mut simulation, name)),
+        [200.0; 3]
+    );
 }
 
 #[test]

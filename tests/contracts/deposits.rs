@@ -46,13 +46,23 @@ fn overflow_is_judged_on_the_total() {
     assert_eq!(heaps(&depositing(10_000, "i32", swings), 1), [-5000.0, 0.0]);
     let error = fails(&depositing(4, "u32", "add_Heap(vec2(1, 0), Heap(0x20000000u));"), 3);
     assert_eq!(error.code(), Code::Overflow);
-    assert!(["in tick 1", "cell (1, 0)", "Heap.amount"].iter().all(|part| error.message().contains(part)), "{error:?}");
+    assert!(
+        ["in tick 1", "cell (1, 0)", "Heap.amount"]
+            .iter()
+            .all(|part| error.message().contains(part)),
+        "{error:?}"
+    );
 }
 
 #[test]
 fn what_falls_past_an_open_edge_is_counted_as_lost() {
-    for (ty, amount, each) in [("i32", "-3", -3.0), ("f32", "0.5", 0.5), ("Fixed", "Fixed(1.25)", 1.25)] {
-        let mut simulation = run(&depositing(50, ty, &format!("add_Heap(vec2(i32(n % 5u) - 1, 0), Heap({amount}));")), 2);
+    for (ty, amount, each) in
+        [("i32", "-3", -3.0), ("f32", "0.5", 0.5), ("Fixed", "Fixed(1.25)", 1.25)]
+    {
+        let mut simulation = run(
+            &depositing(50, ty, &format!("add_Heap(vec2(i32(n % 5u) - 1, 0), Heap({amount}));")),
+            2,
+        );
         assert_eq!(simulation.column(0, "soil", "Heap.amount").unwrap(), [20.0 * each; 2]);
         assert_eq!(metric(&mut simulation, "lost"), 60.0 * each);
     }

@@ -30,11 +30,16 @@ fn tuned(device: Device, threads: usize, tuning: Tuning) -> Options {
 #[test]
 fn every_device_agrees_after_every_tick() {
     let model = wolf_sheep();
-    let mut runs: Vec<_> = devices().iter().map(|runtime| run_on(runtime, &model, &[model.start(1)], 0)).collect();
+    let mut runs: Vec<_> =
+        devices().iter().map(|runtime| run_on(runtime, &model, &[model.start(1)], 0)).collect();
     let mut seen = Vec::new();
     for _ in 0..=20 {
         let digests: Vec<Digest> = runs.iter_mut().map(|run| run.digests().unwrap()[0]).collect();
-        assert!(digests.iter().all(|digest| *digest == digests[0]), "after {} ticks", runs[0].tick());
+        assert!(
+            digests.iter().all(|digest| *digest == digests[0]),
+            "after {} ticks",
+            runs[0].tick()
+        );
         assert!(!seen.contains(&digests[0]));
         seen.push(digests[0]);
         runs.iter_mut().for_each(|run| run.step(1).unwrap());
@@ -43,22 +48,32 @@ fn every_device_agrees_after_every_tick() {
 
 #[test]
 fn threads_and_chunk_sizes_do_not_matter() {
-    let sizes = [Some(16), Some(64), Some(1024), None].map(|chunk_rows| Tuning { chunk_rows, ..Tuning::default() });
+    let sizes = [Some(16), Some(64), Some(1024), None]
+        .map(|chunk_rows| Tuning { chunk_rows, ..Tuning::default() });
     let places = [(Device::Cpu, 1), (Device::Cpu, 2), (Device::Cpu, 3), (Device::Gpu, 1)];
-    assert_one_digest(places.into_iter().flat_map(|(device, threads)| sizes.map(|tuning| tuned(device, threads, tuning))));
+    assert_one_digest(
+        places
+            .into_iter()
+            .flat_map(|(device, threads)| sizes.map(|tuning| tuned(device, threads, tuning))),
+    );
 }
 
 #[test]
 fn lease_lengths_do_not_matter() {
     let lengths = [1, 5, 64].map(|ticks| Tuning { lease_ticks: Some(ticks), ..Tuning::default() });
     let places = [(Device::Reference, 1), (Device::Cpu, 2), (Device::Gpu, 2)];
-    assert_one_digest(places.into_iter().flat_map(|(device, threads)| lengths.map(|tuning| tuned(device, threads, tuning))));
+    assert_one_digest(
+        places
+            .into_iter()
+            .flat_map(|(device, threads)| lengths.map(|tuning| tuned(device, threads, tuning))),
+    );
 }
 
 #[test]
 fn a_world_may_span_several_slabs() {
     // The grid alone takes 160 kB, and the animals more.
-    let limits = [128 << 10, 256 << 10].map(|bytes| Tuning { binding_limit: Some(bytes), ..Tuning::default() });
+    let limits = [128 << 10, 256 << 10]
+        .map(|bytes| Tuning { binding_limit: Some(bytes), ..Tuning::default() });
     assert_one_digest(limits.map(|tuning| tuned(Device::Gpu, 2, tuning)));
 }
 
@@ -71,16 +86,23 @@ fn a_world_in_a_batch_is_the_world_alone() {
         start_with(&model, 2, &[("size", 1.0), ("sheep", 0.0), ("wolves", 0.0)]),
         start_with(&model, 2, &[("size", 40.0), ("wolf_birth", 0.9)]),
     ];
-    let alone: Vec<Digest> = starts.iter().map(|start| digest(reference(), start.clone())).collect();
+    let alone: Vec<Digest> =
+        starts.iter().map(|start| digest(reference(), start.clone())).collect();
     assert_eq!(agree(devices(), &model, &starts, TICKS).digests().unwrap(), alone);
 }
 
 #[test]
 fn a_world_too_large_for_one_thread_agrees() {
     let model = wolf_sheep();
-    let start = start_with(&model, 1, &[("size", 500.0), ("sheep", 25_000.0), ("wolves", 12_500.0)]);
+    let start =
+        start_with(&model, 1, &[("size", 500.0), ("sheep", 25_000.0), ("wolves", 12_500.0)]);
     let one_thread = open(&tuned(Device::Cpu, 1, Tuning::default()));
-    agree(&fast_devices().iter().cloned().chain(one_thread).collect::<Vec<_>>(), &model, &[start], 25);
+    agree(
+        &fast_devices().iter().cloned().chain(one_thread).collect::<Vec<_>>(),
+        &model,
+        &[start],
+        25,
+    );
 }
 
 #[test]
@@ -104,8 +126,12 @@ fn a_new_metric_or_idle_system_shifts_nobodys_draws() {
     let plain = wolf_sheep();
     let (manifest, code) = (plain.files().manifest.text(), plain.files().code[0].text());
     let extended = model(
-        &format!("{manifest}\nfed = {{ mean = \"Energy.value\" }}\n[[systems]]\nname = \"muse\"\norder = -1"),
-        &format!("{code}\nfn muse(energy: ptr<function, Energy>) {{ if rand() > 1.0 {{ energy.value = 0.0; }} }}"),
+        &format!(
+            "{manifest}\nfed = {{ mean = \"Energy.value\" }}\n[[systems]]\nname = \"muse\"\norder = -1"
+        ),
+        &format!(
+            "{code}\nfn muse(energy: ptr<function, Energy>) {{ if rand() > 1.0 {{ energy.value = 0.0; }} }}"
+        ),
     );
     assert_eq!(run(&extended, TICKS).digests().unwrap(), [digest(cpu(), plain.start(1))]);
 }
@@ -120,7 +146,9 @@ fn every_bit_of_the_seed_counts() {
 
 #[test]
 fn the_gpu_neither_waits_each_tick_nor_reads_columns_back() {
-    let Some(gpu) = devices().iter().find(|runtime| runtime.device() == Device::Gpu) else { return };
+    let Some(gpu) = devices().iter().find(|runtime| runtime.device() == Device::Gpu) else {
+        return;
+    };
     let model = wolf_sheep();
     let mut simulation = run_on(gpu, &model, &[model.start(1)], 64);
     let before = simulation.traffic().unwrap();

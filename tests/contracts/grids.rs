@@ -23,21 +23,34 @@ fn shifted(grid: &str, offset: &str) -> Vec<f64> {
 
 #[test]
 fn edges_wrap_clamp_or_give_the_outside_value() {
-    assert_eq!(shifted("size = [3, 2]\nedges = 'wrap'", "vec2(-1, 1)"), [6.0, 4.0, 5.0, 3.0, 1.0, 2.0]);
-    assert_eq!(shifted("size = [3, 2]\nedges = 'clamp'", "vec2(-1, 1)"), [4.0, 4.0, 5.0, 4.0, 4.0, 5.0]);
-    assert_eq!(shifted("size = [3, 2]\nedges = 'open'\noutside.Mark.value = -9", "vec2(-1, 1)"), [-9.0, 4.0, 5.0, -9.0, -9.0, -9.0]);
+    assert_eq!(
+        shifted("size = [3, 2]\nedges = 'wrap'", "vec2(-1, 1)"),
+        [6.0, 4.0, 5.0, 3.0, 1.0, 2.0]
+    );
+    assert_eq!(
+        shifted("size = [3, 2]\nedges = 'clamp'", "vec2(-1, 1)"),
+        [4.0, 4.0, 5.0, 4.0, 4.0, 5.0]
+    );
+    assert_eq!(
+        shifted("size = [3, 2]\nedges = 'open'\noutside.Mark.value = -9", "vec2(-1, 1)"),
+        [-9.0, 4.0, 5.0, -9.0, -9.0, -9.0]
+    );
 }
 
 #[test]
 fn a_torus_wraps_any_number_of_laps() {
     assert_eq!(shifted("size = [12, 10]\nedges = 'wrap'", "vec2(3, 1)")[9 * 12 + 11], 3.0);
-    assert_eq!(shifted("size = [3, 2]\nedges = 'wrap'", "vec2(-3001, 2000001)"), [6.0, 4.0, 5.0, 3.0, 1.0, 2.0]);
+    assert_eq!(
+        shifted("size = [3, 2]\nedges = 'wrap'", "vec2(-3001, 2000001)"),
+        [6.0, 4.0, 5.0, 3.0, 1.0, 2.0]
+    );
 }
 
 #[test]
 fn a_grid_may_have_three_axes() {
     let read = shifted("size = [2, 3, 4]\nedges = 'wrap'", "vec3(1, 1, 1)");
-    let expected = (0..24).map(|row| (row + 1) % 2 + 2 * ((row / 2 + 1) % 3) + 6 * ((row / 6 + 1) % 4) + 1);
+    let expected =
+        (0..24).map(|row| (row + 1) % 2 + 2 * ((row / 2 + 1) % 3) + 6 * ((row / 6 + 1) % 4) + 1);
     assert!(read.into_iter().eq(expected.map(f64::from)));
 }
 

@@ -27,16 +27,23 @@ fn integer_sums_are_exact_past_32_bits_and_below_zero() {
     let metrics = "large.sum = 'Data.large'\nsigned.sum = 'Data.signed'\nflags.sum = 'Data.flag'\nclock.sum = 'Data.clock'";
     let mut simulation = run(&sample(30, metrics), 0);
     let expected = [33.0 * 4_294_967_280.0, 438.0 - 660.0, 11.0, 438.0 - 33.0 * 2.25];
-    assert_eq!(["large", "signed", "flags", "clock"].map(|name| metric(&mut simulation, name)), expected);
+    assert_eq!(
+        ["large", "signed", "flags", "clock"].map(|name| metric(&mut simulation, name)),
+        expected
+    );
 }
 
 #[test]
 fn filters_apply_to_every_statistic() {
     let each = ["min", "max", "mean", "sum"].map(|name| format!("{name} = {{ {name} = 'Data.signed', without = ['Blue'], where = 'abs(Data.signed) > params.least' }}"));
-    let metrics = each.join("\n") + "\nnone = { max = 'Data.float', where = 'false' }\nblue = { count = 'Data', with = ['Blue'] }";
+    let metrics = each.join("\n")
+        + "\nnone = { max = 'Data.float', where = 'false' }\nblue = { count = 'Data', with = ['Blue'] }";
     let measured = run(&sample(35, &metrics), 0).measure().unwrap();
     let expected = [Some(-20.0), Some(14.0), Some(-7.5), Some(-105.0), None, Some(3.0)];
-    assert_eq!(["min", "max", "mean", "sum", "none", "blue"].map(|name| measured.get(0, name)), expected);
+    assert_eq!(
+        ["min", "max", "mean", "sum", "none", "blue"].map(|name| measured.get(0, name)),
+        expected
+    );
 }
 
 #[test]
@@ -50,7 +57,9 @@ fn floats_sum_by_pairs_in_row_order() {
             }
         }
     }
-    let metrics = ["sum", "min", "max"].map(|name| format!("{name} = {{ {name} = 'Data.float', with = ['Red'] }}")).join("\n");
+    let metrics = ["sum", "min", "max"]
+        .map(|name| format!("{name} = {{ {name} = 'Data.float', with = ['Red'] }}"))
+        .join("\n");
     for count in [1, 255, 70_001] {
         let mut simulation = run(&sample(count, &metrics), 0);
         let terms = simulation.column(0, "Red", "Data.float").unwrap();
@@ -64,6 +73,9 @@ fn floats_sum_by_pairs_in_row_order() {
 fn a_float_sum_that_overflows_is_an_error() {
     let model = sample(100, "vast.sum = 'Data.vast'");
     for runtime in devices() {
-        assert_eq!(run_on(runtime, &model, &[model.start(1)], 0).measure().unwrap_err().code(), Code::Overflow);
+        assert_eq!(
+            run_on(runtime, &model, &[model.start(1)], 0).measure().unwrap_err().code(),
+            Code::Overflow
+        );
     }
 }

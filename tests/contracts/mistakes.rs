@@ -23,7 +23,11 @@ const MISTAKES: &[(Code, &str, &str)] = &[
     (Code::Type, "if won_graze() {", "position.cell.x = 0; if won_graze() {"),
     (Code::UnknownName, "energy.value -= 1.0;", "energy.valeu -= 1.0;"),
     (Code::UnknownName, "spawn_Wolf(", "spawn_Wolff("),
-    (Code::UnknownName, "fn regrow(grass: ptr<function, Grass>)", "fn regrow(grass: ptr<function, Gras>)"),
+    (
+        Code::UnknownName,
+        "fn regrow(grass: ptr<function, Grass>)",
+        "fn regrow(grass: ptr<function, Gras>)",
+    ),
     (Code::ReservedWord, "let spot =", "let target = 1; let spot ="),
     (Code::ReservedWord, "fn regrow(", "fn move() {} fn regrow("),
     (Code::DuplicateName, "fn regrow(", "fn walk() {} fn regrow("),
@@ -32,9 +36,21 @@ const MISTAKES: &[(Code, &str, &str)] = &[
     (Code::TinyFloat, "energy.value -= 1.0;", "energy.value -= 1e-35;"),
     (Code::Unsupported, "energy.value -= 1.0;", "workgroupBarrier();"),
     (Code::Unsupported, "const SHEEP_GAIN", "var<workgroup> total: atomic<u32>; const SHEEP_GAIN"),
-    (Code::UnknownComponent, "fn sheep_fall(position: Position)", "fn sheep_fall(position: Position, n: u32)"),
-    (Code::Signature, "fn sheep_fall(position: Position)", "fn sheep_fall(position: Position, twin: Position)"),
-    (Code::Signature, "fn sow(grass: ptr<function, Grass>)", "fn sow(grass: ptr<function, Grass>, e: Energy)"),
+    (
+        Code::UnknownComponent,
+        "fn sheep_fall(position: Position)",
+        "fn sheep_fall(position: Position, n: u32)",
+    ),
+    (
+        Code::Signature,
+        "fn sheep_fall(position: Position)",
+        "fn sheep_fall(position: Position, twin: Position)",
+    ),
+    (
+        Code::Signature,
+        "fn sow(grass: ptr<function, Grass>)",
+        "fn sow(grass: ptr<function, Grass>, e: Energy)",
+    ),
     (Code::SystemAccess, "if claimed_graze() {", "if claimed_graze() { despawn();"),
     (Code::SystemAccess, "energy.value -= 1.0;", "position.cell = cell();"),
     (Code::SystemAccess, "energy.value -= 1.0;", "params.size = 1u;"),
@@ -87,11 +103,19 @@ fn each_mistake_is_explained_at_its_own_line() {
         texts[file] = texts[file].replacen(right, wrong, 1);
         let error = Model::from_text(&texts[0], &texts[1]).expect_err(wrong);
         let place = error.location().map(ToString::to_string);
-        if (error.code(), place) != (*code, Some(format!("{}:{line}", ["model.toml", "model.wgsl"][file]))) {
+        if (error.code(), place)
+            != (*code, Some(format!("{}:{line}", ["model.toml", "model.wgsl"][file])))
+        {
             misplaced.push(format!("{wrong} on line {line}: {error:?}"));
         }
         let marked = error.location().map_or("", |location| location.text());
-        writeln!(report, "{wrong}\n  {}: {error}\n  at: {marked}\n  help: {}\n", error.code(), error.remedy().unwrap()).unwrap();
+        writeln!(
+            report,
+            "{wrong}\n  {}: {error}\n  at: {marked}\n  help: {}\n",
+            error.code(),
+            error.remedy().unwrap()
+        )
+        .unwrap();
     }
     assert!(misplaced.is_empty(), "{}", misplaced.join("\n"));
     insta::assert_snapshot!(report);
@@ -112,9 +136,13 @@ fn a_model_may_reuse_the_names_of_built_ins_and_of_the_library() {
 
 #[test]
 fn input_past_a_limit_is_refused() {
-    let doubling: String = (1..40).map(|n| format!("fn f{n}(x: u32) -> u32 {{ return f{0}(f{0}(x)); }}\n", n - 1)).collect();
+    let doubling: String = (1..40)
+        .map(|n| format!("fn f{n}(x: u32) -> u32 {{ return f{0}(f{0}(x)); }}\n", n - 1))
+        .collect();
     for code in [
-        format!("fn f0(x: u32) -> u32 {{ return x * x + 1u; }}\n{doubling} fn go() {{ _ = f39(tick()); }}"),
+        format!(
+            "fn f0(x: u32) -> u32 {{ return x * x + 1u; }}\n{doubling} fn go() {{ _ = f39(tick()); }}"
+        ),
         format!("fn go() {{ _ = tick(){}; }}", " + tick()".repeat(50_000)),
         format!("fn go() {{ _ = {}tick(){}; }}", "(".repeat(50_000), ")".repeat(50_000)),
         format!("fn go() {{ {} {} }}", "if true {".repeat(20_000), "}".repeat(20_000)),

@@ -12,7 +12,9 @@ fn drawing(count: usize, body: &str) -> Model {
             r#"kinds.Drawer = {{ components = ["Draw"], count = {count} }}
             systems = [{{ name = "draw" }}, {{ name = "again", function = "draw" }}]"#
         ),
-        &format!("struct Draw {{ earlier: f32, last: f32 }}\nfn draw(d: ptr<function, Draw>) {{ d.earlier = d.last; d.last = {body}; }}"),
+        &format!(
+            "struct Draw {{ earlier: f32, last: f32 }}\nfn draw(d: ptr<function, Draw>) {{ d.earlier = d.last; d.last = {body}; }}"
+        ),
     )
 }
 
@@ -37,13 +39,18 @@ fn rand_is_uniform_and_dense_near_zero() {
         assert_chance(draws.iter().filter(|draw| **draw < p).count() as f64, DRAWERS as f64, p);
     }
     let small = draws.iter().filter(|draw| **draw < 0.01);
-    assert!(small.filter(|draw| (*draw * 2f64.powi(24)).fract() != 0.0).count() > 100, "draws have only 24 bits");
+    assert!(
+        small.filter(|draw| (*draw * 2f64.powi(24)).fract() != 0.0).count() > 100,
+        "draws have only 24 bits"
+    );
 }
 
 #[test]
 fn a_die_is_fair_and_never_shows_six() {
     let throws = last(&mut run(&drawing(DRAWERS, "f32(rand_below(6u))"), 1), 0);
-    let counts: Vec<usize> = (0..6).map(|face| throws.iter().filter(|throw| **throw == f64::from(face)).count()).collect();
+    let counts: Vec<usize> = (0..6)
+        .map(|face| throws.iter().filter(|throw| **throw == f64::from(face)).count())
+        .collect();
     assert_eq!(counts.iter().sum::<usize>(), DRAWERS);
     counts.iter().for_each(|count| assert_chance(*count as f64, DRAWERS as f64, 1.0 / 6.0));
 }
@@ -99,7 +106,8 @@ fn shuffled_gives_each_founder_a_place_of_its_own() {
 
 #[test]
 fn a_categorical_draw_follows_its_weights() {
-    let picks = last(&mut run(&drawing(DRAWERS, "f32(rand_categorical_3(array(1.0, 0.0, 3.0)))"), 1), 0);
+    let picks =
+        last(&mut run(&drawing(DRAWERS, "f32(rand_categorical_3(array(1.0, 0.0, 3.0)))"), 1), 0);
     let count = |category: f64| picks.iter().filter(|pick| **pick == category).count() as f64;
     assert_eq!(count(0.0) + count(2.0), DRAWERS as f64);
     assert_chance(count(0.0), DRAWERS as f64, 0.25);
@@ -108,6 +116,8 @@ fn a_categorical_draw_follows_its_weights() {
 #[test]
 fn two_streams_with_one_hash_are_refused() {
     let (a, b) = ("s41101", "s89791");
-    let manifest = format!(r#"systems = [{{ name = "{a}", function = "f" }}, {{ name = "{b}", function = "f" }}]"#);
+    let manifest = format!(
+        r#"systems = [{{ name = "{a}", function = "f" }}, {{ name = "{b}", function = "f" }}]"#
+    );
     assert_eq!(Model::from_text(&manifest, "fn f() {}").unwrap_err().code(), Code::StreamCollision);
 }

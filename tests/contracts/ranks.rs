@@ -28,14 +28,19 @@ fn herd(count: u32, place: &str, systems: &str) -> Model {
 }
 
 fn assert_ranked(simulation: &mut Simulation) {
-    let [places, ranks, crowds] = ["Cow.place.x", "Cow.rank", "Cow.crowd"].map(|field| simulation.column(0, "Herd", field).unwrap());
+    let [places, ranks, crowds] = ["Cow.place.x", "Cow.rank", "Cow.crowd"]
+        .map(|field| simulation.column(0, "Herd", field).unwrap());
     let mut cells: BTreeMap<i64, Vec<(usize, usize)>> = BTreeMap::new();
     for row in 0..places.len() {
-        cells.entry(places[row].floor() as i64).or_default().push((ranks[row] as usize, crowds[row] as usize));
+        cells
+            .entry(places[row].floor() as i64)
+            .or_default()
+            .push((ranks[row] as usize, crowds[row] as usize));
     }
     for (cell, mut members) in cells {
         members.sort_unstable();
-        let expected = (0..members.len()).map(|rank| if (0..500).contains(&cell) { (rank, members.len()) } else { (0, 0) });
+        let expected = (0..members.len())
+            .map(|rank| if (0..500).contains(&cell) { (rank, members.len()) } else { (0, 0) });
         assert!(members.iter().copied().eq(expected), "in cell {cell}");
     }
 }
@@ -51,13 +56,20 @@ fn ranks_follow_moves_and_deaths_within_the_tick() {
 
 #[test]
 fn a_rank_holds_within_the_tick_and_is_drawn_afresh_in_the_next() {
-    let model = herd(1000, "f32(n / 2u)", "{ name = 'line_up' }, { name = 'again', function = 'line_up' }");
+    let model =
+        herd(1000, "f32(n / 2u)", "{ name = 'line_up' }, { name = 'again', function = 'line_up' }");
     let mut simulation = run(&model, 1);
     let ranks = simulation.column(0, "Herd", "Cow.rank").unwrap();
     assert_eq!(ranks, simulation.column(0, "Herd", "Cow.earlier").unwrap());
     assert_chance(metric(&mut simulation, "leading_evens"), 500.0, 0.5);
     simulation.step(1).unwrap();
-    let kept = simulation.column(0, "Herd", "Cow.rank").unwrap().iter().zip(&ranks).filter(|(a, b)| a == b).count();
+    let kept = simulation
+        .column(0, "Herd", "Cow.rank")
+        .unwrap()
+        .iter()
+        .zip(&ranks)
+        .filter(|(a, b)| a == b)
+        .count();
     assert_chance(kept as f64 / 2.0, 500.0, 0.5);
 }
 

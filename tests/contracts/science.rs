@@ -12,9 +12,13 @@ fn assert_statistics(simulation: &mut Simulation, runs: f64, expected: Expected)
     let worlds = measurement.worlds.len();
     let relative_error = (1.0 / worlds as f64 + 1.0 / runs).sqrt();
     for (name, (mean, deviation)) in ["sheep", "wolves", "grass"].into_iter().zip(expected) {
-        let sample: Vec<f64> = (0..worlds).map(|world| measurement.get(world, name).unwrap()).collect();
+        let sample: Vec<f64> =
+            (0..worlds).map(|world| measurement.get(world, name).unwrap()).collect();
         let (own_mean, own_deviation) = moments(&sample);
-        println!("{name} at tick {}: {own_mean:.1} ({own_deviation:.1}), against {mean} ({deviation})", measurement.tick);
+        println!(
+            "{name} at tick {}: {own_mean:.1} ({own_deviation:.1}), against {mean} ({deviation})",
+            measurement.tick
+        );
         assert!((own_mean - mean).abs() < 4.0 * deviation * relative_error);
         assert!((own_deviation - deviation).abs() < 4.0 * deviation * relative_error / 2f64.sqrt());
     }
@@ -36,7 +40,14 @@ fn wolf_sheep_has_the_right_statistics_at_its_defaults() {
 #[test]
 fn wolf_sheep_has_the_right_statistics_in_a_small_world() {
     let model = Model::load("wolf-sheep").unwrap();
-    let settings = [("size", 25.0), ("sheep", 60.0), ("wolves", 40.0), ("regrowth", 20.0), ("sheep_birth", 0.2), ("wolf_birth", 0.1)];
+    let settings = [
+        ("size", 25.0),
+        ("sheep", 60.0),
+        ("wolves", 40.0),
+        ("regrowth", 20.0),
+        ("sheep_birth", 0.2),
+        ("wolf_birth", 0.1),
+    ];
     let mut simulation = run_on(cpu(), &model, &seeds(&model, 20_000, &settings), 20);
     assert_statistics(&mut simulation, 20_000.0, [(68.4, 13.8), (63.7, 11.2), (229.4, 27.3)]);
 }
@@ -54,7 +65,8 @@ fn the_r_pentomino_settles_at_116_cells() {
 #[test]
 fn life_agrees_on_every_device() {
     let model = Model::load("life").unwrap();
-    let mut simulation = agree(devices(), &model, &[start_with(&model, 1, &[("size", 37.0), ("density", 0.4)])], 30);
+    let mut simulation =
+        agree(devices(), &model, &[start_with(&model, 1, &[("size", 37.0), ("density", 0.4)])], 30);
     assert!(metric(&mut simulation, "cells") > 0.0);
 }
 
@@ -62,7 +74,12 @@ fn life_agrees_on_every_device() {
 fn microbes_without_births_starve_on_time() {
     // Energy starts between 10 and 20, and 0.125 is exact, so half are left after 120 ticks.
     let model = Model::load("microbes").unwrap();
-    let mut simulation = agree(devices(), &model, &[start_with(&model, 1, &[("birth", 0.0), ("upkeep", 0.125)])], 80);
+    let mut simulation = agree(
+        devices(),
+        &model,
+        &[start_with(&model, 1, &[("birth", 0.0), ("upkeep", 0.125)])],
+        80,
+    );
     assert_eq!(simulation.entities(0), 1000);
     simulation.step(40).unwrap();
     assert_chance(metric(&mut simulation, "microbes"), 1000.0, 0.5);

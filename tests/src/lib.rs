@@ -16,7 +16,8 @@ pub fn open(options: &Options) -> Option<Runtime> {
         }
         Err(error) if error.code() == Code::NoGpu && std::env::var_os("CI").is_none() => {
             // The test harness hides `eprintln!` from a test that passes.
-            writeln!(std::io::stderr(), "\n*** SKIPPED ON THE GPU: {error} ***\n").expect("stderr is open");
+            writeln!(std::io::stderr(), "\n*** SKIPPED ON THE GPU: {error} ***\n")
+                .expect("stderr is open");
             None
         }
         Err(error) => panic!("{error:?}"),
@@ -73,11 +74,18 @@ pub fn run_on(runtime: &Runtime, model: &Model, starts: &[Start], ticks: u32) ->
 /// Runs worlds on each of `runtimes`, checks that digests and metrics agree, and returns one run.
 #[track_caller]
 pub fn agree(runtimes: &[Runtime], model: &Model, starts: &[Start], ticks: u32) -> Simulation {
-    let outcome = |simulation: &mut Simulation| (simulation.digests().unwrap(), simulation.measure().unwrap().worlds);
+    let outcome = |simulation: &mut Simulation| {
+        (simulation.digests().unwrap(), simulation.measure().unwrap().worlds)
+    };
     let mut first = run_on(&runtimes[0], model, starts, ticks);
     let expected = outcome(&mut first);
     for runtime in &runtimes[1..] {
-        assert_eq!(outcome(&mut run_on(runtime, model, starts, ticks)), expected, "on {}", runtime.device());
+        assert_eq!(
+            outcome(&mut run_on(runtime, model, starts, ticks)),
+            expected,
+            "on {}",
+            runtime.device()
+        );
     }
     first
 }
@@ -91,10 +99,20 @@ pub fn run(model: &Model, ticks: u32) -> Simulation {
 /// The error that seed 1 ends in, which must be the same on every device.
 #[track_caller]
 pub fn fails(model: &Model, ticks: u32) -> Error {
-    let failure = |runtime: &Runtime| runtime.start(model, [model.start(1)]).and_then(|mut simulation| simulation.step(ticks)).unwrap_err();
+    let failure = |runtime: &Runtime| {
+        runtime
+            .start(model, [model.start(1)])
+            .and_then(|mut simulation| simulation.step(ticks))
+            .unwrap_err()
+    };
     let expected = failure(reference());
     for runtime in fast_devices() {
-        assert_eq!(format!("{:?}", failure(runtime)), format!("{expected:?}"), "on {}", runtime.device());
+        assert_eq!(
+            format!("{:?}", failure(runtime)),
+            format!("{expected:?}"),
+            "on {}",
+            runtime.device()
+        );
     }
     expected
 }
@@ -116,5 +134,8 @@ pub fn moments(sample: &[f64]) -> (f64, f64) {
 #[track_caller]
 pub fn assert_chance(hits: f64, trials: f64, chance: f64) {
     let error = (trials * chance * (1.0 - chance)).sqrt();
-    assert!((hits - trials * chance).abs() <= 4.0 * error, "{hits} in {trials} is not a chance of {chance}");
+    assert!(
+        (hits - trials * chance).abs() <= 4.0 * error,
+        "{hits} in {trials} is not a chance of {chance}"
+    );
 }

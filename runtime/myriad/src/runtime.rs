@@ -10,7 +10,7 @@ use myriad_kernel::{Code, Error, Result};
 use myriad_world::executor::Backend;
 use myriad_world::{Authority, Limits, MOST_WORLDS, Model, Reference, Start};
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use sysinfo::System;
+use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::Simulation;
 
@@ -228,8 +228,12 @@ fn thread_pool(threads: Option<usize>) -> Result<ThreadPool> {
 }
 
 fn default_memory_limit() -> u64 {
-    let mut system = System::new();
+    let Ok(mut system) = System::new() else { return Limits::default().memory };
     system.refresh_memory();
-    let confined = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory);
-    system.total_memory().min(confined) / 4 * 3
+    // A job under Slurm or in a container is killed at its control group's limit.
+    let own = Pid::from_u32(std::process::id());
+    let nothing = ProcessRefreshKind::nothing().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, nothing);
+    let confined = system.process(own).and_then(Process::cgroup_limits);
+    system.total_memory().min(confined.map_or(u64::MAX, |limits| limits.total_memory)) / 4 * 3
 }

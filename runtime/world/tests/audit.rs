@@ -58,7 +58,8 @@ fn a_false_report_is_refused_and_the_last_commit_stands() {
     ];
     for lie in lies {
         let limits = Limits { lease_ticks: Some(1), ..Limits::default() };
-        let mut authority = Authority::new(&model, Arc::new(Liar(lie)), vec![model.start(1)], limits).unwrap();
+        let mut authority =
+            Authority::new(&model, Arc::new(Liar(lie)), vec![model.start(1)], limits).unwrap();
         authority.step(2).unwrap();
         let committed = authority.digests().unwrap();
         assert_eq!(authority.step(1).unwrap_err().code(), Code::Device);

@@ -5,7 +5,7 @@ use naga::front::Typifier;
 use naga::front::wgsl::ParseError;
 use naga::proc::ResolveContext;
 use naga::valid::{CallError, ExpressionError, FunctionError, ValidationError};
-use naga::{Expression, Function, Handle, Module, TypeInner, WithSpan};
+use naga::{Block, Expression, Function, Handle, Module, Span, Statement, TypeInner, WithSpan};
 
 use super::Source;
 use crate::{Code, Error, closest_name};
@@ -38,6 +38,12 @@ pub(super) fn parse_error(source: &Source, error: &ParseError) -> Error {
             stand_in.map_or(format!("{culprit}_"), |(_, stand_in)| (*stand_in).to_owned());
         Error::new(Code::ReservedWord, format!("WGSL reserves the word `{culprit}`"))
             .help(format!("choose another name, such as `{stand_in}`"))
+    } else if message.contains("enable extension") {
+        Error::new(Code::Unsupported, format!("`{culprit}` is not available on every GPU"))
+            .help("use a 32-bit type")
+    } else if message.contains("nesting") || message.contains("recursion limit") {
+        Error::new(Code::Limit, "this is nested too deeply")
+            .help("split it with `let`, or with helper functions")
     } else if message.starts_with("no definition in scope") {
         unknown_name(source, culprit)
     } else if message.starts_with("invalid field accessor") {
@@ -104,12 +110,15 @@ pub(super) fn validation_error(
     if let ValidationError::Function { handle, source: cause, .. } = error.as_inner() {
         let types = Types { module, function: &module.functions[*handle] };
         known = types.describe(cause);
-        // A constant has the span of its declaration, so the statement is the better place.
+        // A named value has the span of its declaration, so the statement is the better place.
         if matches!(
             cause,
             FunctionError::InvalidCall { .. } | FunctionError::InvalidStoreTypes { .. }
         ) {
             spans.truncate(2);
+        }
+        if let FunctionError::InvalidIfType(condition) = cause {
+            spans.extend(branch_on(&types.function.body, *condition));
         }
     }
     let (message, help) = known.unwrap_or_else(|| {
@@ -124,6 +133,22 @@ pub(super) fn validation_error(
     });
     let location = spans.iter().rev().find_map(|span| source.locate(*span));
     Error::new(Code::Type, own_type_names(&message)).at(location).help(help)
+}
+
+/// The span of the `if` or `while` that tests `condition`.
+fn branch_on(block: &Block, tested: Handle<Expression>) -> Option<Span> {
+    block.span_iter().find_map(|(statement, span)| match statement {
+        Statement::If { condition, .. } if *condition == tested => Some(*span),
+        Statement::If { accept: a, reject: b, .. }
+        | Statement::Loop { body: a, continuing: b, .. } => {
+            branch_on(a, tested).or_else(|| branch_on(b, tested))
+        }
+        Statement::Block(inner) => branch_on(inner, tested),
+        Statement::Switch { cases, .. } => {
+            cases.iter().find_map(|case| branch_on(&case.body, tested))
+        }
+        _ => None,
+    })
 }
 
 /// The types of an invalid function's expressions.

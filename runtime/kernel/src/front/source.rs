@@ -245,7 +245,7 @@ fn refuse_reserved(file: &SourceFile, token: &Token) -> Result<()> {
     let is_number = token.text.starts_with(|c: char| c.is_ascii_digit());
     let wide_literal =
         is_number && ["lu", "li", "lf"].iter().any(|suffix| token.text.ends_with(suffix));
-    let error = if wide_literal || matches!(token.text, "f64" | "u64" | "i64" | "f16") {
+    let error = if wide_literal || matches!(token.text, "f64" | "u64" | "i64" | "enable") {
         Error::new(Code::Unsupported, format!("`{}` is not available on every GPU", token.text))
             .help("use a 32-bit type, or `Fixed` for a clock or a stock that needs 64 bits")
     } else if token.text.starts_with("myriad_") {

@@ -25,6 +25,7 @@ pub(super) struct Bid {
     /// The goal's row plus one, so that a newborn, whose scratch is zero, has none.
     goal: Variable,
     priority: Variable,
+    is_made: bool,
 }
 
 /// Where one pass leaves its claims.
@@ -146,6 +147,7 @@ impl Row<'_, '_> {
         arguments: &[Value],
     ) -> Result<()> {
         let (grid, bid) = (self.planner.goals(claim), self.bids[&claim]);
+        self.bids.insert(claim, Bid { is_made: true, ..bid });
         let (cell, priority) = arguments.split_at(grid.size.len());
         let spot = grid.locate(emitter, cell)?;
         let (goal, none) = (emitter.with_word(Binary::Add, spot.row, 1), emitter.word(0));
@@ -170,9 +172,7 @@ impl Row<'_, '_> {
     /// The stores that keep the claims that the system has made.
     pub(super) fn close_bids(&mut self, emitter: &mut Emitter) -> Vec<(ColumnId, Value)> {
         let mut stores = Vec::new();
-        for (claim, bid) in
-            self.bids.iter().filter(|(_, bid)| emitter.constant(emitter.get(bid.goal)) != Some(0))
-        {
+        for (claim, bid) in self.bids.iter().filter(|(_, bid)| bid.is_made) {
             let (name, declared) =
                 self.planner.model.manifest.claims.get_index(*claim).expect("it was offered");
             let mut keep = |what: &str, variable| {
@@ -203,7 +203,14 @@ impl<'d> Planner<'d> {
             _ => None,
         });
         made.map(|claim| {
-            (claim, Bid { goal: emitter.variable(zero), priority: emitter.variable(zero) })
+            (
+                claim,
+                Bid {
+                    goal: emitter.variable(zero),
+                    priority: emitter.variable(zero),
+                    is_made: false,
+                },
+            )
         })
         .collect()
     }
