@@ -25,13 +25,7 @@ impl ModelArguments {
     pub fn load(&self) -> Result<(Model, Parameters)> {
         let model = Model::load(&self.model)?;
         let mut parameters = model.parameters();
-        for setting in &self.set {
-            let (name, value) = setting.split_once('=').ok_or_else(|| {
-                Error::new(Code::Usage, format!("`--set {setting}` gives no value"))
-                    .help("write `--set NAME=VALUE`")
-            })?;
-            parameters.set(name.trim(), value)?;
-        }
+        self.set.iter().try_for_each(|setting| parameters.assign(setting))?;
         Ok((model, parameters))
     }
 }
@@ -74,6 +68,9 @@ pub struct MachineArguments {
     /// The most memory that the worlds may take, such as 500MB or 8GiB [default: 3/4 of the machine's]
     #[arg(long, value_name = "SIZE")]
     memory_limit: Option<ByteSize>,
+    /// Which GPU to use, by the number that `myriad doctor` gives it [default: the best]
+    #[arg(long, value_name = "N")]
+    adapter: Option<usize>,
 }
 
 impl MachineArguments {
@@ -81,6 +78,7 @@ impl MachineArguments {
         let memory_limit = self.memory_limit.map(|size| size.as_u64());
         let runtime = Runtime::open(&Options {
             device,
+            adapter: self.adapter,
             threads: self.threads,
             memory_limit,
             ..Options::default()

@@ -20,6 +20,12 @@ enum Command {
     Run(commands::run::Run),
     /// Check a model without running it
     Check(commands::check::Check),
+    /// Run a model on two executors, and report where they first differ
+    Parity(commands::parity::Parity),
+    /// List this machine's devices, and check that each gives the right bits
+    Doctor(commands::doctor::Doctor),
+    /// Time the bundled models on this machine, pass by pass
+    Bench(commands::bench::Bench),
     /// List the bundled models
     Models(commands::models::Models),
 }
@@ -29,6 +35,9 @@ fn main() -> ExitCode {
     let outcome = Command::try_parse().map_err(usage_error).and_then(|command| match command {
         Command::Run(run) => run.execute(),
         Command::Check(check) => check.execute(),
+        Command::Parity(parity) => parity.execute(),
+        Command::Doctor(doctor) => doctor.execute(),
+        Command::Bench(bench) => bench.execute(),
         Command::Models(models) => models.execute(),
     });
     let Err(error) = outcome else { return ExitCode::SUCCESS };

@@ -204,3 +204,50 @@ fn without_rustc_the_reference_runs_with_a_notice() {
         lines(folder.path(), "run walkers --ticks 2 --device cpu --json")[0]["digest"]
     );
 }
+
+#[test]
+fn parity_agrees_and_passes_on_a_fault_of_the_model() {
+    let folder = workspace();
+    let outcome =
+        &lines(folder.path(), "parity walkers --ticks 4 --worlds 2 --device cpu --json")[0];
+    assert_eq!((&outcome["agree"], &outcome["mismatch"]), (&true.into(), &Value::Null));
+    fails(folder.path(), "parity walkers --device cpu", "E_NON_FINITE");
+    fails(folder.path(), "parity walkers --device reference", "E_USAGE");
+}
+
+#[test]
+fn check_numerics_names_the_line_that_loses_an_amount() {
+    let folder = workspace();
+    assert!(succeeds(folder.path(), "check walkers --numerics --ticks 3").contains("0 places"));
+    fs::write(
+        folder.path().join("walkers/model.wgsl"),
+        CODE.replace("params.step /", "select(1e9, params.step, tick() > 0u) /"),
+    )
+    .unwrap();
+    let report = succeeds(folder.path(), "check walkers --numerics --ticks 3");
+    assert!(
+        report.contains("model.wgsl:3: an addition was wholly absorbed in `walk`, 8 times in 12"),
+        "{report}"
+    );
+}
+
+#[test]
+fn doctor_checks_every_device() {
+    let devices = lines(Path::new("."), "doctor --json");
+    assert_eq!(devices[0]["device"], "cpu");
+    assert!(devices.len() > 1 || std::env::var_os("CI").is_none(), "CI needs a Vulkan driver");
+    assert!(
+        devices.iter().all(|device| device["checks"]["self-test"] == "ok"
+            && device["checks"]["wolf-sheep"] == "ok")
+    );
+}
+
+#[test]
+fn bench_gives_a_figure_for_each_pass() {
+    let figures = &lines(Path::new("."), "bench microbes --device cpu --seconds 1 --json")[0];
+    let passes = figures["models"][0]["passes"].as_array().unwrap();
+    assert!(
+        passes.iter().map(|pass| &pass["pass"]).eq(["Microbe: live", "Microbe: barrier"].iter())
+    );
+    assert!(figures["copy_bytes_per_second"].is_f64() && passes[0]["bytes_per_second"].is_f64());
+}

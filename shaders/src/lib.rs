@@ -48,3 +48,13 @@ macro_rules! bundled {
 
 /// The bundled models.
 pub const MODELS: &[BundledModel] = bundled!["life", "microbes", "wolf-sheep"];
+
+/// The model that a device must run exactly before it may run the strict profile.
+pub const SELF_TEST: BundledModel = BundledModel {
+    name: "self-test",
+    manifest: include_str!("../self-test/model.toml"),
+    code: include_str!("../self-test/model.wgsl"),
+};
+
+/// The golden digest and the benchmark sizes of each bundled model, as TOML.
+pub const TRIALS: &str = include_str!("../models/trials.toml");

@@ -158,3 +158,23 @@ fn the_gpu_neither_waits_each_tick_nor_reads_columns_back() {
     assert!(after.dispatches > before.dispatches);
     assert_eq!(after.column_bytes_read, 0);
 }
+
+#[test]
+fn every_device_gives_the_golden_digests_and_passes_the_self_test() {
+    for runtime in open_all(&Options {
+        tuning: Tuning { repeats_self_test: true, ..Tuning::default() },
+        ..Options::default()
+    }) {
+        runtime.self_test().unwrap();
+        for trial in myriad::Trial::all().unwrap() {
+            let digest = trial.run_golden(&runtime).unwrap().to_string();
+            assert_eq!(
+                digest,
+                trial.golden_digest(),
+                "{} on {}",
+                trial.model.name(),
+                runtime.device()
+            );
+        }
+    }
+}

@@ -8,6 +8,8 @@ mod faults;
 mod grids;
 mod metrics;
 mod mistakes;
+mod numerics;
+mod parity;
 mod randomness;
 mod ranks;
 mod schedule;

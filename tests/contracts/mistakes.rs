@@ -68,7 +68,7 @@ const MISTAKES: &[(Code, &str, &str)] = &[
     (Code::UnknownComponent, "components = [\"Grass\"]", "components = [\"Gras\"]"),
     (Code::UnknownComponent, "with = [\"Wolf\"]", "with = [\"Wolves\"]"),
     (Code::UnknownComponent, "{ count = \"Wolf\" }", "{ sum = \"Health.value\" }"),
-    (Code::UnknownName, "{ count = \"Wolf\" }", "{ sum = \"Energy\" }"),
+    (Code::UnknownName, "{ count = \"Wolf\" }", "{ sum = \"Energy.level\" }"),
     (Code::UnknownName, "name = \"regrow\"", "name = \"regrew\""),
     (Code::UnknownName, "on = \"pasture\"", "on = \"meadow\""),
     (Code::UnknownName, "Grass.countdown == 0", "Grass.count == 0"),

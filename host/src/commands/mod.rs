@@ -1,5 +1,8 @@
 //! One module for each subcommand.
 
+pub mod bench;
 pub mod check;
+pub mod doctor;
 pub mod models;
+pub mod parity;
 pub mod run;

@@ -15,6 +15,12 @@ const MOST_BYTES: u64 = 128 << 20;
 /// How the name of a file starts until it is whole.
 const UNFINISHED: &str = "unfinished-";
 
+/// Where Myriad keeps what it can make again: `MYRIAD_CACHE`, or else in the user's cache folder.
+pub fn cache_root() -> Option<PathBuf> {
+    let named = std::env::var_os("MYRIAD_CACHE").filter(|root| !root.is_empty());
+    named.map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("myriad")))
+}
+
 #[derive(Debug)]
 pub struct Cache {
     folder: PathBuf,
@@ -24,9 +30,7 @@ impl Cache {
     /// The cache under `root`, `MYRIAD_CACHE` or the user's cache folder, unless it cannot be made
     /// or somebody else could put code in it.
     pub fn open(root: Option<PathBuf>) -> Option<Self> {
-        let named = || std::env::var_os("MYRIAD_CACHE").filter(|root| !root.is_empty());
-        let usual = || Some(dirs::cache_dir()?.join("myriad"));
-        let root = root.or_else(|| named().map(PathBuf::from)).or_else(usual)?;
+        let root = root.or_else(cache_root)?;
         let folder = std::path::absolute(root.join("kernels")).ok()?;
         make_private(&folder).ok()?.then_some(Self { folder })
     }

@@ -18,4 +18,5 @@ mod team;
 mod world;
 
 pub use backend::{Cpu, CpuOptions};
+pub use cache::cache_root;
 pub use lanes::Lanes;

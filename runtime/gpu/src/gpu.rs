@@ -91,6 +91,10 @@ impl std::fmt::Debug for Gpu {
 }
 
 impl Backend for Gpu {
+    fn copy_bandwidth(&self) -> Result<f64> {
+        Gpu::copy_bandwidth(self)
+    }
+
     fn shortest_lease(&self) -> u32 {
         SHORTEST_LEASE
     }

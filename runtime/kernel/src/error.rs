@@ -61,6 +61,8 @@ codes! {
     NoGpu = "E_NO_GPU": "No usable GPU adapter was found.",
     Device = "E_DEVICE": "The GPU or its driver failed.",
     DriverLoopLimit = "E_DRIVER_LOOP_LIMIT": "The driver ended a loop early.",
+    SelfTest = "E_SELF_TEST": "A device does not give the strict profile's results.",
+    Disagreement = "E_PARITY": "Two executors disagree.",
     Compiler = "E_COMPILER": "`rustc` could not build the CPU kernels.",
     Internal = "E_INTERNAL": "The runtime caught itself in a mistake.",
 }

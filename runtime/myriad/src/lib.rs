@@ -17,14 +17,22 @@
 //! # Ok::<(), myriad::Error>(())
 //! ```
 
+#[cfg(feature = "gpu")]
+mod gpu;
 mod runtime;
 mod simulation;
+mod trials;
 
+#[cfg(feature = "gpu")]
+pub use gpu::{AdapterSummary, adapters};
 pub use myriad_cpu::Lanes;
+pub use myriad_kernel::ir::Profile;
 pub use myriad_kernel::{Code, Error, Location, Result};
 pub use myriad_world::executor::Traffic;
 pub use myriad_world::{
-    Digest, MOST_WORLDS, Measurement, MetricValue, Model, ModelFiles, Parameters, Start,
+    Difference, Digest, Finding, Loss, MOST_WORLDS, Measurement, MetricValue, Mismatch, Model,
+    ModelFiles, Parameters, Start,
 };
 pub use runtime::{Device, Options, Runtime, Tuning};
-pub use simulation::Simulation;
+pub use simulation::{Simulation, StepTime};
+pub use trials::Trial;

@@ -5,14 +5,18 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use myriad_cpu::{Cpu, CpuOptions, Lanes};
-use myriad_gpu::{Gpu, GpuOptions};
+use myriad_kernel::ir::Profile;
 use myriad_kernel::{Code, Error, Result};
 use myriad_world::executor::Backend;
-use myriad_world::{Authority, Limits, MOST_WORLDS, Model, Reference, Start};
+use myriad_world::{
+    Authority, Finding, Limits, MOST_WORLDS, Mismatch, Model, Parity, Reference, Start,
+};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::Simulation;
+#[cfg(feature = "gpu")]
+use crate::gpu::open as open_gpu;
 
 const MOST_THREADS: usize = 1024;
 /// A kernel keeps its local arrays on the stack, for every lane. Untouched pages cost nothing.
@@ -21,7 +25,7 @@ const WORKER_STACK_BYTES: usize = 64 << 20;
 /// Where systems run. All give the same bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Device {
-    /// A hardware GPU if there is one, and otherwise the CPU.
+    /// A hardware GPU that passes the self-test if there is one, and otherwise the CPU.
     #[default]
     Auto,
     /// A GPU, through wgpu. A software driver will do.
@@ -70,6 +74,8 @@ impl FromStr for Device {
 pub struct Options {
     /// Where systems run.
     pub device: Device,
+    /// The GPU to use, as a position among the adapters. By default, the best.
+    pub adapter: Option<usize>,
     /// The CPU threads to use. By default, one for each core.
     pub threads: Option<usize>,
     /// The most bytes that one simulation's worlds may take. By default, three quarters of the
@@ -90,6 +96,8 @@ pub struct Tuning {
     pub binding_limit: Option<u64>,
     /// The CPU's instruction set.
     pub lanes: Option<Lanes>,
+    /// Whether a GPU takes the self-test even if it has passed before.
+    pub repeats_self_test: bool,
 }
 
 impl From<Device> for Options {
@@ -108,10 +116,13 @@ pub struct Runtime {
 }
 
 #[derive(Clone)]
-enum Opened {
-    Gpu(Arc<Gpu>),
-    Cpu(Arc<Cpu>),
-    Reference,
+pub(crate) struct Opened {
+    pub device: Device,
+    pub backend: Arc<dyn Backend>,
+    /// Empty for the reference.
+    pub description: String,
+    /// Why it may not run the strict profile.
+    pub strict_refusal: Option<Error>,
 }
 
 impl Runtime {
@@ -119,16 +130,19 @@ impl Runtime {
     pub fn open(options: &Options) -> Result<Self> {
         let mut notices = Vec::new();
         let opened = match options.device {
-            Device::Reference => Opened::Reference,
+            Device::Reference => open_reference(),
             Device::Cpu => open_cpu(options, &mut notices)?,
             Device::Gpu => open_gpu(options)?,
-            Device::Auto => open_gpu(options).or_else(|error| {
-                if error.code() != Code::NoGpu {
-                    notices
-                        .push(format!("the GPU cannot be used, so this runs on the CPU: {error}"));
-                }
-                open_cpu(options, &mut notices)
-            })?,
+            Device::Auto => open_gpu(options)
+                .and_then(|gpu| gpu.strict_refusal.clone().map_or(Ok(gpu), Err))
+                .or_else(|error| {
+                    if error.code() != Code::NoGpu {
+                        notices.push(format!(
+                            "the GPU cannot be used, so this runs on the CPU: {error}"
+                        ));
+                    }
+                    open_cpu(options, &mut notices)
+                })?,
         };
         let limits = Limits {
             memory: options.memory_limit.unwrap_or_else(default_memory_limit),
@@ -139,11 +153,7 @@ impl Runtime {
 
     /// The device that was opened. It is never [`Device::Auto`].
     pub fn device(&self) -> Device {
-        match self.opened {
-            Opened::Gpu(_) => Device::Gpu,
-            Opened::Cpu(_) => Device::Cpu,
-            Opened::Reference => Device::Reference,
-        }
+        self.opened.device
     }
 
     /// The device in a few words, such as a GPU's name.
@@ -152,13 +162,10 @@ impl Runtime {
             1 => "1 thread".into(),
             threads => format!("{threads} threads"),
         };
-        match &self.opened {
-            Opened::Gpu(gpu) if gpu.summary().is_software => {
-                format!("{}, a software driver", gpu.summary().name)
-            }
-            Opened::Gpu(gpu) => gpu.summary().name.clone(),
-            Opened::Cpu(cpu) => format!("{threads}, {:?}", cpu.lanes()),
-            Opened::Reference => threads,
+        match self.device() {
+            Device::Gpu => self.opened.description.clone(),
+            Device::Cpu => format!("{threads}, {}", self.opened.description),
+            _ => threads,
         }
     }
 
@@ -173,36 +180,97 @@ impl Runtime {
         model: &Model,
         starts: impl IntoIterator<Item = Start>,
     ) -> Result<Simulation> {
+        let backend = self.backend_for(model)?;
         let starts: Vec<Start> = starts.into_iter().take(MOST_WORLDS + 1).collect();
         let authority =
-            self.pool.install(|| Authority::new(model, self.backend(), starts, self.limits))?;
+            self.pool.install(|| Authority::new(model, backend, starts, self.limits))?;
         Ok(Simulation::new(authority, self.pool.clone()))
     }
 
-    fn backend(&self) -> Arc<dyn Backend> {
-        match &self.opened {
-            Opened::Gpu(gpu) => gpu.clone(),
-            Opened::Cpu(cpu) => cpu.clone(),
-            Opened::Reference => Arc::new(Reference),
+    /// Runs one world here and on `trusted`, and compares them after each of `ticks` ticks.
+    /// `None` means that they agree: bit for bit, or under `native` within the model's tolerances.
+    ///
+    /// ```
+    /// use myriad::{Device, Model, Runtime};
+    ///
+    /// let model = Model::load("microbes")?;
+    /// let (cpu, reference) = (Runtime::open(&Device::Cpu.into())?, Runtime::open(&Device::Reference.into())?);
+    /// assert_eq!(cpu.parity(&reference, &model, &model.start(1), 10)?, None);
+    /// # Ok::<(), myriad::Error>(())
+    /// ```
+    pub fn parity(
+        &self,
+        trusted: &Runtime,
+        model: &Model,
+        start: &Start,
+        ticks: u32,
+    ) -> Result<Option<Mismatch>> {
+        // A device that failed the self-test is just the one to examine.
+        let sides = [self, trusted].map(|side| (side.opened.backend.clone(), side.limits));
+        self.pool.install(|| Parity { model, start, sides }.check(ticks))
+    }
+
+    /// Runs one world for `ticks`, and reports where its floats lose amounts without a fault.
+    pub fn check_numerics(&self, model: &Model, start: Start, ticks: u32) -> Result<Vec<Finding>> {
+        let backend = self.backend_for(model)?;
+        self.pool
+            .install(|| myriad_world::check_numerics(model, backend, start, ticks, self.limits))
+    }
+
+    /// Checks that the device gives the strict profile's results. A GPU has been tested on opening.
+    pub fn self_test(&self) -> Result<()> {
+        if self.device() == Device::Gpu {
+            return self.opened.strict_refusal.clone().map_or(Ok(()), Err);
+        }
+        self.pool.install(|| myriad_world::self_test(self.opened.backend.clone()))?.map_or(
+            Ok(()),
+            |mismatch| {
+                Err(Error::new(Code::SelfTest, format!("the CPU fails the self-test {mismatch}"))
+                    .help("please report it"))
+            },
+        )
+    }
+
+    /// Times a plain copy of a large buffer, in bytes read plus written per second.
+    pub fn copy_bandwidth(&self) -> Result<f64> {
+        self.pool.install(|| self.opened.backend.copy_bandwidth())
+    }
+
+    fn backend_for(&self, model: &Model) -> Result<Arc<dyn Backend>> {
+        match &self.opened.strict_refusal {
+            Some(refusal) if model.profile() == Profile::Strict => Err(refusal.clone()),
+            _ => Ok(self.opened.backend.clone()),
         }
     }
 }
 
-fn open_gpu(options: &Options) -> Result<Opened> {
-    let Tuning { chunk_rows, binding_limit, .. } = options.tuning;
-    let allow_software = options.device == Device::Gpu;
-    Ok(Opened::Gpu(
-        Gpu::open(GpuOptions { allow_software, adapter: None, chunk_rows, binding_limit })?.into(),
-    ))
+#[cfg(not(feature = "gpu"))]
+fn open_gpu(_: &Options) -> Result<Opened> {
+    Err(Error::new(Code::NoGpu, "this build of Myriad has no GPU executor")
+        .help("build it with the feature `gpu`"))
+}
+
+fn open_reference() -> Opened {
+    Opened {
+        device: Device::Reference,
+        backend: Arc::new(Reference),
+        description: String::new(),
+        strict_refusal: None,
+    }
 }
 
 fn open_cpu(options: &Options, notices: &mut Vec<String>) -> Result<Opened> {
     let Tuning { chunk_rows, lanes, .. } = options.tuning;
     Ok(match Cpu::find(CpuOptions { chunk_rows, lanes, cache: None })? {
-        Some(cpu) => Opened::Cpu(cpu.into()),
+        Some(cpu) => Opened {
+            device: Device::Cpu,
+            description: format!("{:?}", cpu.lanes()),
+            backend: Arc::new(cpu),
+            strict_refusal: None,
+        },
         None => {
             notices.push("`rustc` was not found, so this runs on the reference executor, with the same results but far more slowly; install Rust from https://rustup.rs".into());
-            Opened::Reference
+            open_reference()
         }
     })
 }

@@ -16,6 +16,17 @@ pub struct Simulation {
     pool: Arc<ThreadPool>,
 }
 
+/// What one step of a tick costs.
+#[derive(Clone, Debug)]
+pub struct StepTime {
+    /// What the step does.
+    pub description: String,
+    /// Its time in one tick.
+    pub seconds: f64,
+    /// For a pass, the bytes of its own rows that it loads and stores.
+    pub streamed_bytes: Option<u64>,
+}
+
 impl Simulation {
     pub(crate) fn new(authority: Authority, pool: Arc<ThreadPool>) -> Self {
         Self { authority, pool }
@@ -75,6 +86,29 @@ impl Simulation {
     /// The id of every entity of a kind, in row order: its generation, and below that its slot.
     pub fn ids(&mut self, world: usize, kind: &str) -> Result<Vec<u64>> {
         self.on_pool(|authority| authority.ids(world, kind))
+    }
+
+    /// Runs `ticks` more ticks with a clock on each step, and returns the mean times. The list is
+    /// empty where the device cannot time its steps.
+    pub fn time_steps(&mut self, ticks: u32) -> Result<Vec<StepTime>> {
+        self.on_pool(|authority| {
+            authority.executor()?.time_steps(true);
+            let before = authority.executor()?.step_seconds().unwrap_or_default();
+            authority.step(ticks)?;
+            let after = authority.executor()?.step_seconds().unwrap_or_default();
+            authority.executor()?.time_steps(false);
+            let (plan, worlds) = (authority.plan(), 0..authority.starts().len());
+            let times =
+                plan.tick.iter().zip(after).enumerate().map(|(at, (step, total))| StepTime {
+                    description: step.describe(plan),
+                    seconds: (total - before.get(at).unwrap_or(&0.0)) / f64::from(ticks.max(1)),
+                    streamed_bytes: worlds
+                        .clone()
+                        .map(|world| step.streamed_bytes(authority.rows(world)))
+                        .sum(),
+                });
+            Ok(times.collect())
+        })
     }
 
     /// What it has cost so far to talk to the device.

@@ -25,6 +25,11 @@ pub trait Backend: Send + Sync {
     /// It never falls as the room grows.
     fn bytes(&self, plan: &Plan, room: &Room) -> u64;
 
+    /// Times a plain copy of a large buffer, in bytes read plus written per second.
+    fn copy_bandwidth(&self) -> Result<f64> {
+        Ok(crate::bandwidth::of_main_memory())
+    }
+
     /// Starts a batch of worlds at tick 0. Every column of every row is zero.
     fn start(&self, plan: Arc<Plan>, worlds: &[Founding]) -> Result<Box<dyn Executor>>;
 }

@@ -2,16 +2,25 @@
 //! comes back, and only then commits it.
 
 mod authority;
+mod bandwidth;
 mod digest;
 pub mod executor;
 mod metrics;
 mod model;
+mod numerics;
+mod parity;
 pub mod plan;
+mod plan_summary;
 mod planner;
 mod reference;
+mod self_test;
 
 pub use authority::{Authority, Limits, MOST_WORLDS, Start};
 pub use digest::Digest;
 pub use metrics::{Measurement, MetricValue};
 pub use model::{Model, ModelFiles, Parameters};
+pub use numerics::{Finding, check_numerics};
+pub use parity::{Difference, Mismatch, Parity};
+pub use planner::Loss;
 pub use reference::{Reference, tree_sum};
+pub use self_test::{self_test, self_test_key};

@@ -89,8 +89,17 @@ pub(crate) struct Metric {
 
 /// Numbers in a formula are positions among the readings.
 pub(crate) enum Formula {
-    Reduced { statistic: Statistic, scalar: Scalar, parts: Vec<Part> },
-    Lost { scalar: Scalar, resolution: f32, words: Range<usize> },
+    Reduced {
+        statistic: Statistic,
+        scalar: Scalar,
+        parts: Vec<Part>,
+    },
+    /// A running total in the world's table, in units of the resolution.
+    Total {
+        scalar: Scalar,
+        resolution: f32,
+        words: Range<usize>,
+    },
 }
 
 /// One table's share of a metric.
@@ -108,7 +117,7 @@ impl Metric {
             Formula::Reduced { statistic, scalar, parts } => {
                 reduce(*statistic, *scalar, parts, readings, rows)
             }
-            Formula::Lost { scalar, resolution, words } => {
+            Formula::Total { scalar, resolution, words } => {
                 let (top, lower) = readings[words.clone()].split_last().expect("a total has words");
                 let total = lower
                     .iter()

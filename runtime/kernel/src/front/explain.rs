@@ -41,9 +41,6 @@ pub(super) fn parse_error(source: &Source, error: &ParseError) -> Error {
     } else if message.contains("enable extension") {
         Error::new(Code::Unsupported, format!("`{culprit}` is not available on every GPU"))
             .help("use a 32-bit type")
-    } else if message.contains("nesting") || message.contains("recursion limit") {
-        Error::new(Code::Limit, "this is nested too deeply")
-            .help("split it with `let`, or with helper functions")
     } else if message.starts_with("no definition in scope") {
         unknown_name(source, culprit)
     } else if message.starts_with("invalid field accessor") {

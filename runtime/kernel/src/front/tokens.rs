@@ -6,6 +6,8 @@ use crate::{Code, Error, Result, SourceFile};
 
 /// naga recurses once per operator of a chain, so chains need a limit.
 const MOST_OPERATORS_PER_STATEMENT: usize = 4096;
+/// naga gives up a little deeper than this, without saying why.
+const DEEPEST_BRACKET: usize = 100;
 
 /// A word, a number or one character of punctuation.
 #[derive(Clone, Copy, Debug)]
@@ -63,6 +65,11 @@ pub(super) fn tokenize(file: &SourceFile, range: Range<usize>) -> Result<Vec<Tok
         let mut token = Token { text: &rest[..length], start, depth: open.len() };
         start += length;
         match first {
+            '(' | '[' | '{' if open.len() == DEEPEST_BRACKET => {
+                let message = format!("brackets nest more than {DEEPEST_BRACKET} deep here");
+                let error = Error::new(Code::Limit, message).at(file.at(token.range()));
+                return Err(error.help("split it with `let`, or with helper functions"));
+            }
             '(' | '[' | '{' => open.push(token),
             ')' | ']' | '}' => {
                 let Some(opener) = open.pop() else {

@@ -33,7 +33,7 @@ pub(super) fn diagnose(
     reference.run(lease)?;
     Ok(match reference.fault(0) {
         Some(fault) => explain(model, start, fault),
-        None => Error::new(Code::Device, "the device found a fault where the reference executor finds none")
+        None => Error::new(Code::Disagreement, "the device found a fault where the reference executor finds none")
             .help("under the `native` profile a device's own arithmetic can do that; otherwise please report it, with the model"),
     })
 }

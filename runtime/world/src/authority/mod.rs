@@ -14,6 +14,7 @@ use myriad_kernel::{Code, Error, Result};
 use crate::executor::{Backend, Books, Executor, Lease, Report, State};
 use crate::metrics::{Measurement, MetricValue};
 use crate::model::{Model, Parameters};
+use crate::plan::Plan;
 use batch::{Batch, Failure, Served};
 
 /// The most worlds in one batch.
@@ -147,6 +148,16 @@ impl Authority {
     pub fn entities(&self, world: usize) -> u64 {
         let tables = self.model.plan(false).tables.iter().zip(&self.books[world].rows);
         tables.filter(|(table, _)| table.holds_entities).map(|(_, rows)| u64::from(*rows)).sum()
+    }
+
+    /// The rows of each table of a world.
+    pub fn rows(&self, world: usize) -> &[u32] {
+        &self.books[world].rows
+    }
+
+    /// The plan that the executor runs.
+    pub fn plan(&self) -> &Plan {
+        self.model.plan(self.backend.fuses())
     }
 
     /// The executor, holding the committed tick.

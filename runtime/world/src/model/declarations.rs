@@ -9,6 +9,7 @@ use super::files::ModelFiles;
 use super::manifest::{Manifest, names};
 use super::parameters::Parameters;
 use super::schema::{self, Schema};
+use super::tolerances::{self, Tolerances};
 
 /// All that the planner works from.
 pub(crate) struct Declarations {
@@ -17,6 +18,7 @@ pub(crate) struct Declarations {
     pub builtins: Builtins,
     pub parameters: Parameters,
     pub schema: Schema,
+    pub tolerances: Tolerances,
 }
 
 /// The name of the function that holds the `where` of the metric at this position.
@@ -39,7 +41,8 @@ impl Declarations {
         let parameters = Parameters::defaults(&manifest, program.layout("Params"))?;
         let mut schema = Schema::new(&manifest, &program, &parameters)?;
         crate::planner::reserve_lost_totals(&mut schema, &builtins);
-        Ok(Self { manifest, program, builtins, parameters, schema })
+        let tolerances = tolerances::read(&manifest, &schema)?;
+        Ok(Self { manifest, program, builtins, parameters, schema, tolerances })
     }
 }
 

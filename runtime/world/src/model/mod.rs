@@ -8,18 +8,19 @@ pub(crate) mod manifest;
 pub(crate) mod order;
 mod parameters;
 pub(crate) mod schema;
+pub(crate) mod tolerances;
 pub(crate) mod values;
 
 use std::path::Path;
 use std::sync::Arc;
 
-use myriad_kernel::ir::TableId;
+use myriad_kernel::ir::{Profile, TableId};
 use myriad_kernel::{Field, Result, with_deep_stack};
 
 use crate::authority::Start;
 use crate::metrics::Metric;
 use crate::plan::Plan;
-use crate::planner::{self, Constants};
+use crate::planner::{self, Constants, Group, Planned, Site, Variant};
 use declarations::Declarations;
 pub use files::ModelFiles;
 pub use parameters::Parameters;
@@ -31,9 +32,12 @@ pub struct Model(Arc<Compiled>);
 
 struct Compiled {
     files: ModelFiles,
-    declarations: Declarations,
+    declarations: Arc<Declarations>,
+    variant: Variant,
     constants: Constants,
     metrics: Vec<Metric>,
+    groups: Vec<Group>,
+    sites: Vec<Site>,
     plan: Arc<Plan>,
     fused: Arc<Plan>,
 }
@@ -51,21 +55,50 @@ impl Model {
 
     /// Checks and plans a model.
     pub fn from_files(files: ModelFiles) -> Result<Self> {
+        let declarations = with_deep_stack(|| Declarations::read(&files))?;
+        let variant = Variant::whole(&declarations);
+        let model = Self::planned(files, declarations.into(), variant)?;
+        model.check(&model.parameters()).map(|()| model)
+    }
+
+    fn planned(
+        files: ModelFiles,
+        declarations: Arc<Declarations>,
+        variant: Variant,
+    ) -> Result<Self> {
         with_deep_stack(|| {
-            let declarations = Declarations::read(&files)?;
             let constants = Constants::new(&declarations);
-            let (plan, metrics) = planner::plan(&declarations, &constants)?;
-            let fused = planner::fuse(&plan)?.into();
-            constants.found(&declarations, 0, &declarations.parameters)?;
-            Ok(Self(Arc::new(Compiled {
+            let Planned { plan, metrics, groups, sites } =
+                planner::plan(&declarations, &constants, variant)?;
+            let (fused, plan) = (planner::fuse(&plan)?.into(), plan.into());
+            let compiled = Compiled {
                 files,
                 declarations,
+                variant,
                 constants,
                 metrics,
-                plan: plan.into(),
+                groups,
+                sites,
+                plan,
                 fused,
-            })))
+            };
+            Ok(Self(compiled.into()))
         })
+    }
+
+    /// The same model, with the same state, under another plan.
+    pub(crate) fn replanned(&self, variant: Variant) -> Result<Self> {
+        Self::planned(self.0.files.clone(), self.0.declarations.clone(), variant)
+    }
+
+    /// The same model under another profile than its manifest's.
+    pub fn with_profile(&self, profile: Profile) -> Result<Self> {
+        self.replanned(Variant { profile, ..self.variant() })
+    }
+
+    /// Whose arithmetic it uses.
+    pub fn profile(&self) -> Profile {
+        self.variant().profile
     }
 
     /// Its name.
@@ -120,6 +153,18 @@ impl Model {
 
     pub(crate) fn declarations(&self) -> &Declarations {
         &self.0.declarations
+    }
+
+    pub(crate) fn variant(&self) -> Variant {
+        self.0.variant
+    }
+
+    pub(crate) fn groups(&self) -> &[Group] {
+        &self.0.groups
+    }
+
+    pub(crate) fn sites(&self) -> &[Site] {
+        &self.0.sites
     }
 
     pub(crate) fn constants(&self) -> &Constants {

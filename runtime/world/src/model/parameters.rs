@@ -57,6 +57,15 @@ impl Parameters {
         Ok(())
     }
 
+    /// Sets a parameter from text of the form `NAME=VALUE`.
+    pub fn assign(&mut self, setting: &str) -> Result<()> {
+        let (name, value) = setting.split_once('=').ok_or_else(|| {
+            Error::new(Code::Usage, format!("the setting `{setting}` gives no value"))
+                .help("write `NAME=VALUE`")
+        })?;
+        self.set(name.trim(), value)
+    }
+
     /// Each scalar's name and value, as text that [`Parameters::set`] takes.
     pub fn entries(&self) -> impl Iterator<Item = (&str, String)> {
         self.layout

@@ -166,7 +166,11 @@ impl Schema {
             );
             return Err(error.suggest(component, self.components.keys().map(String::as_str)));
         };
-        let fields: Vec<Field> = layout.member(member).cloned().collect();
+        let fields = if member.is_empty() {
+            layout.fields.clone()
+        } else {
+            layout.member(member).cloned().collect()
+        };
         if fields.is_empty() {
             let known: Vec<String> = layout
                 .fields

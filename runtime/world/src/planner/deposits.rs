@@ -9,7 +9,8 @@ use myriad_kernel::ir::{
 use myriad_kernel::{Code, Emitter, Error, Field, Result, Scalar};
 
 use super::cells::Spot;
-use super::row::Row;
+use super::numerics::{self, Loss};
+use super::row::{self, Row};
 use super::{Planner, column_after};
 use crate::model::builtins::{Builtin, Builtins};
 use crate::model::declarations::Declarations;
@@ -106,7 +107,7 @@ pub(super) fn check_declared(model: &Declarations) -> Result<()> {
 }
 
 /// Adds a number of several words to a row. Whoever wraps a word carries into the next.
-fn accumulate(emitter: &mut Emitter, spot: Spot, first: ColumnRef, words: &[Value]) {
+pub(super) fn accumulate(emitter: &mut Emitter, spot: Spot, first: ColumnRef, words: &[Value]) {
     emitter.when(spot.exists, |builder| {
         let mut carry = Value::FALSE;
         for (at, word) in words.iter().enumerate() {
@@ -150,6 +151,10 @@ impl Row<'_, '_> {
             }
             let total = self.total(table, component, field)?;
             let words = total.amount(emitter, amount)?;
+            if field.scalar == Scalar::F32 {
+                let vanishes = numerics::vanishes(emitter, amount[0], &words);
+                self.planner.watch(emitter, Loss::RoundedToZero, &total.name, vanishes);
+            }
             accumulate(emitter, spot, ColumnRef { table, column: total.first }, &words);
             if let Some(column) = lost_total(schema, &total.name) {
                 let outside =
@@ -233,7 +238,7 @@ impl Total {
 impl Planner<'_> {
     pub(super) fn apply_deposits(&mut self, deposits: &Deposits) -> Result<()> {
         deposits.iter().try_for_each(|(table, totals)| {
-            self.engine_pass("applying deposits", *table, |_, emitter| {
+            self.engine_pass("applying deposits", *table, |planner, emitter| {
                 let mut stores = Vec::new();
                 for (column, total) in totals {
                     let field = (0..total.scalar.words()).map(|word| column_after(*column, word));
@@ -253,6 +258,14 @@ impl Planner<'_> {
                         format!("`{}` with its deposits", total.name),
                     )?;
                     after[0] = emitter.encode(total.scalar, after[0], || total.name.clone());
+                    if total.scalar == Scalar::F32 {
+                        let (arrived, is_unchanged) = (
+                            row::any_set(emitter, &columns[1..]),
+                            emitter.binary(Binary::Equal, after[0], words[0]),
+                        );
+                        let absorbed = emitter.binary(Binary::Both, arrived, is_unchanged);
+                        planner.watch(emitter, Loss::Absorbed, &total.name, absorbed);
+                    }
                     after.resize(columns.len(), emitter.word(0));
                     stores.extend(columns.into_iter().zip(after));
                 }

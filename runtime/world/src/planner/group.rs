@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use myriad_kernel::ir::{ColumnRef, Op, TableId};
 use myriad_kernel::{Code, Emitter, Error, Function, Result, passes};
 
-use super::Planner;
 use super::access::Access;
 use super::row::{Purpose, Row, Uses};
 use super::streams::Stream;
+use super::{Group, Planner};
 use crate::model::manifest::Name;
 use crate::plan::{Label, Pass, Step};
 
@@ -27,11 +27,18 @@ pub(super) struct Member<'d> {
 
 impl<'d> Planner<'d> {
     pub(super) fn group(&mut self, members: &[Member<'d>]) -> Result<()> {
+        if self.groups.len() == self.variant.groups {
+            return Ok(());
+        }
+        let names = members.iter().map(|member| member.name.to_string()).collect();
+        self.groups.push(Group { names, is_init: members[0].is_init });
         let mut uses = Uses::default();
         let mut passes = Vec::new();
         for member in members {
             for table in &member.tables {
-                passes.push((member, self.lower(member, *table, &mut uses)?));
+                let mut pass = self.lower(member, *table, &mut uses)?;
+                self.watch_arithmetic(&mut pass, member.name.get_ref())?;
+                passes.push((member, pass));
             }
         }
         uses.claims_read.iter().try_for_each(|claim| self.settle(*claim))?;

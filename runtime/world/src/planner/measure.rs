@@ -131,7 +131,7 @@ impl<'d> Planner<'d> {
             1.0
         };
         let words = deposits::total_words(field.scalar);
-        Ok(Formula::Lost { scalar: field.scalar, resolution, words: self.read(first, words) })
+        Ok(Formula::Total { scalar: field.scalar, resolution, words: self.read(first, words) })
     }
 
     fn reduce(
@@ -238,7 +238,7 @@ impl<'d> Planner<'d> {
         self.read(columns[0], words).start
     }
 
-    fn read(&mut self, first: ColumnId, words: usize) -> std::ops::Range<usize> {
+    pub(super) fn read(&mut self, first: ColumnId, words: usize) -> std::ops::Range<usize> {
         let start = self.plan.readings.len();
         self.plan.readings.extend((0..words).map(|word| column_after(first, word)));
         start..start + words

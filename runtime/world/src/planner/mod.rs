@@ -8,6 +8,7 @@ mod deposits;
 mod fusion;
 mod group;
 mod measure;
+mod numerics;
 mod query;
 mod ranks;
 mod row;
@@ -28,6 +29,8 @@ pub(crate) use constants::Constants;
 pub(crate) use deposits::reserve_lost_totals;
 pub(crate) use fusion::fuse;
 use group::Member;
+pub use numerics::Loss;
+pub(crate) use numerics::Site;
 use ranks::Indexes;
 use streams::Streams;
 use structure::Intents;
@@ -36,11 +39,49 @@ use structure::Intents;
 const MOST_STEPS: usize = 16_384;
 const DEFAULT_LOOP_BUDGET: u32 = 10_000_000;
 
+/// Which of a model's plans to make.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Variant {
+    pub profile: Profile,
+    /// How many of the groups to keep, counting init functions first.
+    pub groups: usize,
+    /// Whether to count lost amounts, in place of the model's metrics.
+    pub watches_numerics: bool,
+}
+
+impl Variant {
+    /// The model as it is written.
+    pub fn whole(model: &Declarations) -> Self {
+        let profile = match model.manifest.profile {
+            manifest::Profile::Strict => Profile::Strict,
+            manifest::Profile::Native => Profile::Native,
+        };
+        Self { profile, groups: usize::MAX, watches_numerics: false }
+    }
+}
+
+/// An init function, or systems that run together.
+pub(crate) struct Group {
+    pub names: Vec<String>,
+    pub is_init: bool,
+}
+
+/// An unfused plan, with what the host needs to make sense of its results.
+pub(crate) struct Planned {
+    pub plan: Plan,
+    pub metrics: Vec<Metric>,
+    pub groups: Vec<Group>,
+    pub sites: Vec<Site>,
+}
+
 /// A plan under construction.
 struct Planner<'d> {
     model: &'d Declarations,
     constants: &'d Constants,
+    variant: Variant,
     plan: Plan,
+    groups: Vec<Group>,
+    sites: Vec<Site>,
     streams: Streams,
     /// The steps so far of the phase that is being planned.
     steps: Vec<Step>,
@@ -51,10 +92,13 @@ struct Planner<'d> {
     indexes: Indexes,
 }
 
-/// The unfused plan of a model, and how to make its metrics from the plan's readings.
-pub(crate) fn plan(model: &Declarations, constants: &Constants) -> Result<(Plan, Vec<Metric>)> {
+pub(crate) fn plan(
+    model: &Declarations,
+    constants: &Constants,
+    variant: Variant,
+) -> Result<Planned> {
     deposits::check_declared(model)?;
-    let mut planner = Planner::new(model, constants);
+    let mut planner = Planner::new(model, constants, variant);
     planner.plan.setup = planner.setup()?;
     for systems in order::groups(&model.manifest)? {
         let members =
@@ -62,18 +106,16 @@ pub(crate) fn plan(model: &Declarations, constants: &Constants) -> Result<(Plan,
         planner.group(&members)?;
     }
     planner.plan.tick = planner.finish_phase()?;
-    let metrics = planner.measure()?;
+    let metrics =
+        if variant.watches_numerics { planner.site_metrics() } else { planner.measure()? };
     planner.plan.measure = planner.finish_phase()?;
-    Ok((planner.plan, metrics))
+    Ok(Planned { plan: planner.plan, metrics, groups: planner.groups, sites: planner.sites })
 }
 
 impl<'d> Planner<'d> {
-    fn new(model: &'d Declarations, constants: &'d Constants) -> Self {
+    fn new(model: &'d Declarations, constants: &'d Constants, variant: Variant) -> Self {
         let plan = Plan {
-            profile: match model.manifest.profile {
-                manifest::Profile::Strict => Profile::Strict,
-                manifest::Profile::Native => Profile::Native,
-            },
+            profile: variant.profile,
             tables: model.schema.tables.iter().map(bare_table).collect(),
             queues: Vec::new(),
             constants: constants.count,
@@ -83,8 +125,20 @@ impl<'d> Planner<'d> {
             readings: Vec::new(),
         };
         let rounds = model.manifest.claims.values().map(|_| Vec::new()).collect();
-        let (streams, steps, deferred, indexes) = Default::default();
-        Self { model, constants, plan, streams, steps, deferred, rounds, indexes }
+        let (groups, sites, streams, steps, deferred, indexes) = Default::default();
+        Self {
+            model,
+            constants,
+            variant,
+            plan,
+            groups,
+            sites,
+            streams,
+            steps,
+            deferred,
+            rounds,
+            indexes,
+        }
     }
 
     /// Gives the founders their ids, and runs the init functions: resources, grids, then kinds.

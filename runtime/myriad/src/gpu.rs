@@ -1,0 +1,56 @@
+//! Opens GPUs, and keeps those that fail the self-test from running the strict profile.
+
+use std::fs;
+use std::sync::Arc;
+
+pub use myriad_gpu::{AdapterSummary, adapters};
+use myriad_gpu::{Gpu, GpuOptions};
+use myriad_kernel::{Code, Error, Result};
+use myriad_world::executor::Backend;
+use myriad_world::{self_test, self_test_key};
+
+use crate::runtime::{Device, Opened, Options, Tuning};
+
+pub(crate) fn open(options: &Options) -> Result<Opened> {
+    let Tuning { chunk_rows, binding_limit, .. } = options.tuning;
+    let allow_software = options.device == Device::Gpu;
+    let gpu = Arc::new(Gpu::open(GpuOptions {
+        allow_software,
+        adapter: options.adapter,
+        chunk_rows,
+        binding_limit,
+    })?);
+    let summary = gpu.summary();
+    Ok(Opened {
+        device: Device::Gpu,
+        description: format!(
+            "{}{}",
+            summary.name,
+            if summary.is_software { ", a software driver" } else { "" }
+        ),
+        strict_refusal: gate(gpu.clone(), summary, options.tuning.repeats_self_test).err(),
+        backend: gpu,
+    })
+}
+
+/// A pass is remembered for the adapter and driver, as an empty file. A failure never is.
+fn gate(gpu: Arc<dyn Backend>, adapter: &AdapterSummary, afresh: bool) -> Result<()> {
+    let folder = myriad_cpu::cache_root().map(|root| root.join("self-tests"));
+    let pass = folder.as_ref().map(|folder| folder.join(self_test_key(&format!("{adapter:?}"))));
+    if !afresh && pass.as_ref().is_some_and(|pass| pass.exists()) {
+        return Ok(());
+    }
+    let mismatch = self_test(gpu)?;
+    if let Some((folder, pass)) = folder.zip(pass) {
+        // Without a cache the test simply runs again next time.
+        let _ = if mismatch.is_none() {
+            fs::create_dir_all(folder).and_then(|()| fs::write(pass, []))
+        } else {
+            fs::remove_file(pass)
+        };
+    }
+    mismatch.map_or(Ok(()), |mismatch| {
+        let message = format!("{} ({}) fails the self-test of the strict profile: {mismatch}", adapter.name, adapter.driver);
+        Err(Error::new(Code::SelfTest, message).help("update the driver, use `--device cpu`, or set `profile = \"native\"`; please report it"))
+    })
+}

@@ -1,0 +1,75 @@
+//! Standard runs of the bundled models: digests that every device must give, and benchmarks.
+
+use std::collections::BTreeMap;
+
+use myriad_kernel::Result;
+use myriad_world::{Digest, Model, ModelFiles, Start};
+use serde::Deserialize;
+
+use crate::Runtime;
+
+/// The standard runs of one bundled model.
+#[derive(Debug)]
+pub struct Trial {
+    /// The model.
+    pub model: Model,
+    entry: Entry,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Entry {
+    golden: Golden,
+    sizes: Vec<String>,
+    warm_up: u32,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Golden {
+    set: String,
+    ticks: u32,
+    digest: String,
+}
+
+impl Trial {
+    /// One for each bundled model.
+    pub fn all() -> Result<Vec<Self>> {
+        let mut entries: BTreeMap<String, Entry> =
+            toml::from_str(myriad_shaders::TRIALS).expect("the trials are valid");
+        let trial = |files: ModelFiles| {
+            let entry = entries.remove(&files.name).expect("each bundled model has a trial");
+            Ok(Self { model: Model::from_files(files)?, entry })
+        };
+        ModelFiles::bundled().map(trial).collect()
+    }
+
+    /// The digest that [`Trial::run_golden`] must give.
+    pub fn golden_digest(&self) -> &str {
+        &self.entry.golden.digest
+    }
+
+    /// Makes the small standard run.
+    pub fn run_golden(&self, runtime: &Runtime) -> Result<Digest> {
+        let mut simulation = runtime.start(&self.model, [self.start(&self.entry.golden.set)?])?;
+        simulation.step(self.entry.golden.ticks)?;
+        Ok(simulation.digests()?[0])
+    }
+
+    /// Settings for a benchmark, each about four times the work of the last.
+    pub fn sizes(&self) -> &[String] {
+        &self.entry.sizes
+    }
+
+    /// The ticks that the model takes to settle, before it is worth timing.
+    pub fn warm_up(&self) -> u32 {
+        self.entry.warm_up
+    }
+
+    /// Seed 1, with settings such as `size=64 density=0.3`.
+    pub fn start(&self, settings: &str) -> Result<Start> {
+        let mut start = self.model.start(1);
+        settings.split_whitespace().try_for_each(|setting| start.parameters.assign(setting))?;
+        Ok(start)
+    }
+}
