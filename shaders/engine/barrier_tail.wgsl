@@ -3,16 +3,21 @@
 
 @compute @workgroup_size(LANES)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    // The books already hold the new length, so the rows that move are among those past the end.
-    let place = locate(args.table, thread_index(group, lane));
-    if !place.runs || place.exists { return; }
+    let place = locate(args.table, thread_index(group, lane) * ROWS_PER_MOVER);
     let table = args.table.index;
+    let room = pool_field(ROOM, table, place.world);
     let births = note(BIRTHS, table, place.world);
     let deaths = note(DEATHS, table, place.world);
-    let old_rows = pool_field(USED, table, place.world) + deaths - births;
-    if place.row >= old_rows || is_marked(args.dead_plane, place.at) { return; }
+    if !place.runs || place.row >= room || deaths <= births { return; }
 
-    let deaths_below = note(DEATH_ORIGIN, table, place.world) + marks_before(args.dead_plane, place.at);
-    let survivors_above = (old_rows - 1u - place.row) - (deaths - deaths_below);
-    move_row(place.at, holes(place.first + births + survivors_above));
+    // The books already hold the new length, so the rows that move are among those past the end.
+    let end = place.first + pool_field(USED, table, place.world);
+    let old_end = end + deaths - births;
+    let movers = (room + ROWS_PER_MOVER - 1u) / ROWS_PER_MOVER;
+    for (var at = end + place.row / ROWS_PER_MOVER; at < old_end; at += movers) {
+        if is_marked(args.dead_plane, at) { continue; }
+        let deaths_below = note(DEATH_ORIGIN, table, place.world) + marks_before(args.dead_plane, at);
+        let survivors_above = (old_end - 1u - at) - (deaths - deaths_below);
+        move_row(at, holes(place.first + births + survivors_above));
+    }
 }

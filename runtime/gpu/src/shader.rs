@@ -193,9 +193,7 @@ impl<'l> Shader<'l> {
                 let number = bindings.iter().take_while(|bound| **bound != slab).count();
                 slabs.push(BoundSlab { number, is_atomic });
             }
-            if slabs.len() == 1 {
-                self.number(format!("{name}_offset"), layout.home(array).offset as u32);
-            }
+            self.number(format!("{name}_offset"), layout.home(array).offset as u32);
             let accessors =
                 Accessors { name: &name, slabs, shift: layout.sizing.slab_words.ilog2() };
             self.code(accessors.plain());
@@ -267,18 +265,22 @@ impl Accessors<'_> {
     /// Applies `statement` to word `i`, in whichever slab holds it.
     fn find(&self, statement: impl Fn(&str, bool) -> String) -> String {
         let Self { name, slabs, shift } = self;
+        let position = format!("(args.{name}_offset + i)");
         let within = |slab: &BoundSlab, index: &str| {
             statement(&format!("slab{}[{index}]", slab.number), slab.is_atomic)
         };
         if let [only] = &slabs[..] {
-            return within(only, &format!("args.{name}_offset + i"));
+            return within(only, &position);
         }
         let case = |(at, slab)| {
             let selector = if at == 0 { "default".to_owned() } else { format!("case {at}u") };
-            format!("{selector}: {{ {} }} ", within(slab, &format!("i & {}u", (1u64 << shift) - 1)))
+            format!(
+                "{selector}: {{ {} }} ",
+                within(slab, &format!("{position} & {}u", (1u64 << shift) - 1))
+            )
         };
         format!(
-            "switch i >> {shift}u {{ {}}}",
+            "switch {position} >> {shift}u {{ {}}}",
             slabs.iter().enumerate().map(case).collect::<String>()
         )
     }

@@ -1,5 +1,5 @@
 //! Serves a lease in *legs*: grant each world its laps, submit them all, wait once, read the log.
-//! A lease has more than one leg only if its log would not fit.
+//! A lease has more than one leg only if its log would not fit, or while a large batch is growing.
 
 use std::ops::Range;
 use std::time::Instant;
@@ -8,6 +8,7 @@ use myriad_kernel::ir::TableId;
 use myriad_kernel::{Code, Error, Result};
 use myriad_world::executor::{Books, Lease, Pool, Receipt, Report, Status};
 
+use super::pace::Leg;
 use super::{Batch, World};
 use crate::stages::steps_per_lap;
 use crate::storage::{Array, Layout, PoolField, PoolId, ReceiptField, WorldField};
@@ -25,15 +26,15 @@ impl Batch {
             Lease::Measure => self.program.measure.clone(),
         };
         while let Some(most) = owed.iter().copied().max().filter(|most| *most > 0) {
-            let laps = most.min(self.heap.layout.laps).min(self.recorder.most_laps());
+            let laps = most.min(self.heap.layout.laps).min(self.recorder.most_laps(steps.clone()));
             let grants: Vec<u32> = owed.iter().map(|owed| laps.min(*owed)).collect();
             let started = Instant::now();
             self.grant(&grants)?;
-            let work =
+            let workgroups =
                 self.recorder.submit(&self.device, &mut self.traffic, laps, steps.clone())?;
             let outcome = self.collect(laps)?;
 
-            let mut ran_in_full = true;
+            let (mut fewest, mut most) = (grants.iter().copied().fold(laps, u32::min), 0);
             for (world, granted) in grants.into_iter().enumerate().filter(|(_, laps)| *laps > 0) {
                 let report = &mut reports[world];
                 let finished = self.settle(&outcome, world, granted, steps.clone(), report)?;
@@ -43,12 +44,10 @@ impl Batch {
                     Lease::Measure => {}
                 }
                 owed[world] = if finished == granted { owed[world] - granted } else { 0 };
-                ran_in_full &= finished == laps;
+                (fewest, most) = (fewest.min(finished), most.max(finished));
             }
-            // Idle worlds cost little, and would make the device seem faster than it is.
-            if ran_in_full {
-                self.recorder.learn_pace(work, started.elapsed());
-            }
+            let (finished, elapsed) = ([fewest, most], started.elapsed());
+            self.recorder.pace.learn(Leg { laps, finished, workgroups, elapsed });
         }
         for (report, world) in reports.iter_mut().zip(&self.worlds) {
             (report.tick, report.books) = (world.tick, world.books.clone());

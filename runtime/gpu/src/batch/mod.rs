@@ -1,6 +1,7 @@
 //! A batch of worlds on the device: the executor.
 
 mod lease;
+mod pace;
 mod recorder;
 mod state;
 mod timer;

@@ -1,21 +1,17 @@
 //! Records laps of dispatches, and cuts them into submissions.
 
 use std::ops::Range;
-use std::time::Duration;
 
 use myriad_kernel::Result;
 use myriad_world::executor::Traffic;
 
+use super::pace::Pace;
 use super::timer::Timer;
 use crate::device::Device;
 use crate::pipeline::Dispatch;
 use crate::shader::Stage;
 use crate::storage::Heap;
 
-/// Desktops reset a GPU that one submission keeps busy for two seconds.
-const SUBMISSION_TIME: Duration = Duration::from_millis(100);
-/// The workgroups in a submission until the device has been timed: four million rows.
-const CAUTIOUS_WORKGROUPS: u64 = 1 << 14;
 /// Submitting this often lets the device start while the host is still recording.
 const MOST_DISPATCHES: usize = 512;
 
@@ -24,7 +20,7 @@ pub struct Recorder {
     steps: Vec<Vec<Dispatch>>,
     /// Each lap's number. A dynamic offset picks one, so a lease uploads nothing for its ticks.
     clock: wgpu::Buffer,
-    workgroups_per_submission: u64,
+    pub pace: Pace,
     pub timer: Timer,
     pub bytes_uploaded: u64,
 }
@@ -37,7 +33,7 @@ impl Recorder {
             steps: Vec::new(),
             bytes_uploaded: clock.size(),
             clock,
-            workgroups_per_submission: CAUTIOUS_WORKGROUPS,
+            pace: Pace::default(),
             timer: Timer::default(),
         };
         recorder.bind(device, stages, heap)?;
@@ -68,7 +64,7 @@ impl Recorder {
         while entries.peek().is_some() {
             let (mut submission, mut workgroups) = (Vec::new(), 0);
             while submission.len() < MOST_DISPATCHES
-                && workgroups < self.workgroups_per_submission
+                && workgroups < self.pace.workgroups_per_submission
                 && let Some(entry) = entries.next()
             {
                 workgroups += entry.2.workgroups();
@@ -94,14 +90,10 @@ impl Recorder {
         Ok(total)
     }
 
-    /// Sizes later submissions by how long these workgroups took.
-    pub fn learn_pace(&mut self, workgroups: u64, elapsed: Duration) {
-        let per_submission = workgroups as f64 * SUBMISSION_TIME.div_duration_f64(elapsed);
-        self.workgroups_per_submission = (per_submission as u64).max(1);
-    }
-
-    /// The most laps that one leg may have.
-    pub fn most_laps(&self) -> u32 {
-        self.timer.most_laps(self.steps.iter().map(Vec::len).sum())
+    /// The most laps of these steps that one leg may have.
+    pub fn most_laps(&self, steps: Range<usize>) -> u32 {
+        let lap = self.steps[steps].iter().flatten();
+        let workgroups = lap.clone().map(Dispatch::workgroups).sum();
+        self.pace.most_laps(workgroups).min(self.timer.most_laps(lap.count()))
     }
 }

@@ -11,6 +11,9 @@ use crate::shader::{Shader, Stage};
 use crate::storage::{Array, Layout, MARKS_PER_WORD, Note, Plane, PoolId, ReceiptField};
 
 const NO_PLANE: u32 = u32::MAX;
+/// Few of a table's rows move at a barrier, so the pass that moves them has a thread for this many.
+/// It divides the smallest chunk of a table whose rows die.
+const ROWS_PER_MOVER: u32 = 16;
 
 pub(super) fn stages(site: Site, barrier: &Barrier, first_receipt: u32) -> Vec<Stage> {
     let scan = Scan {
@@ -122,7 +125,8 @@ fn tail(site: Site, change: &Change) -> Stage {
         .pool("table", table)
         .array("holes", Array::Holes(table))
         .number("dead_plane", start_of(site.layout, Plane::Dead(table)))
-        .stage(site.layout.pool(table).capacity())
+        .constant("ROWS_PER_MOVER", ROWS_PER_MOVER)
+        .stage(site.layout.pool(table).capacity() / ROWS_PER_MOVER)
 }
 
 fn births(site: Site, change: &Change, queue: QueueId) -> Stage {

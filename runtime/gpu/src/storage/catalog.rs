@@ -13,7 +13,7 @@ use crate::shader::LANES;
 /// The items that one workgroup scans.
 pub const SCAN_BLOCK: u32 = 4 * LANES;
 
-/// A run of words in the heap. They lie in this order, so the small ones share a slab.
+/// A run of words in the heap. They lie in this order, and the columns start a new slab.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Array {
     /// A column across the worlds for each [`WorldField`], then for each [`PoolField`] and pool.

@@ -90,6 +90,7 @@ impl Heap {
         for (slab, copies) in copies.iter().enumerate() {
             copies.iter().for_each(|copy| last_use[copy.source] = slab);
         }
+        let is_large = self.layout.slabs.iter().sum::<u64>() > 2 * new.sizing.slab_words;
         let old = std::mem::take(&mut self.slabs);
         for (at, (words, copies)) in new.slabs.iter().zip(copies).enumerate() {
             let slab = new_slab(device, *words)?;
@@ -102,7 +103,7 @@ impl Heap {
             let spent: Vec<_> =
                 old.iter().zip(&last_use).filter(|(_, last)| **last == at).collect();
             spent.iter().for_each(|(slab, _)| slab.destroy());
-            if !spent.is_empty() && at + 1 < new.slabs.len() {
+            if is_large && !spent.is_empty() && at + 1 < new.slabs.len() {
                 device.wait(&filling)?;
                 traffic.waits += 1;
             }

@@ -24,8 +24,7 @@ pub(super) fn aligned(words: u64) -> u64 {
     if words < 256 { words.max(1) } else { words + 31 }
 }
 
-/// Where an array starts. One that is longer than a slab starts at a slab's first word, and any
-/// other lies within one, so that most need no switch to find.
+/// Where an array starts. One that fits a slab lies within one, and so needs no switch to find.
 #[derive(Clone, Copy, Debug)]
 pub struct Home {
     pub slab: usize,
@@ -65,12 +64,19 @@ impl Layout {
         let laps = (MOST_LOG_WORDS.min(sizing.slab_words / 4) / lap_words).clamp(1, MOST_LAPS);
         let extents: Vec<_> = pools.iter().map(Chunks::extent).collect();
         let Catalog { arrays, planes } = Catalog::new(&plan, worlds, laps, &extents);
-        if arrays.values().any(|words| *words > u32::MAX.into()) {
-            return Err(too_large("an array of this batch would pass 16 GiB"));
+        if arrays.values().any(|words| words + sizing.slab_words > u32::MAX.into()) {
+            return Err(too_large("an array of this batch is too long for 32-bit addresses"));
         }
-        let mut slabs = vec![0];
-        let place = |(array, words)| (array, place(&mut slabs, words, sizing.slab_words));
-        let homes = arrays.into_iter().map(place).collect();
+        let (mut slabs, mut homes) = (vec![0], BTreeMap::new());
+        let first_column = arrays.keys().copied().find(|array| matches!(array, Array::Column(_)));
+        for (array, words) in arrays {
+            // Every thread reads the books. In a slab that a pass makes atomic they would miss the
+            // nearest cache, and all queue for one line of the next.
+            if Some(array) == first_column {
+                slabs.push(0);
+            }
+            homes.insert(array, place(&mut slabs, words, sizing.slab_words));
+        }
         let (worlds, laps) = (worlds as u32, laps as u32);
         Ok(Self { plan, sizing, worlds, laps, entries_per_lap, pools, slabs, homes, planes })
     }
@@ -80,15 +86,15 @@ impl Layout {
     }
 
     pub fn slabs_of(&self, array: Array) -> Range<usize> {
-        let Home { slab, words, .. } = self.home(array);
-        slab..slab + words.div_ceil(self.sizing.slab_words).max(1) as usize
+        let Home { slab, offset, words } = self.home(array);
+        slab..slab + (offset + words.max(1)).div_ceil(self.sizing.slab_words) as usize
     }
 
     /// The slab and offset of a word of an array, and how many words follow it in that slab.
     pub fn locate(&self, array: Array, word: u64) -> Home {
         let (home, size) = (self.home(array), self.sizing.slab_words);
-        let offset = (home.offset + word) % size;
-        Home { slab: home.slab + (word / size) as usize, offset, words: size - offset }
+        let (slabs, offset) = ((home.offset + word) / size, (home.offset + word) % size);
+        Home { slab: home.slab + slabs as usize, offset, words: size - offset }
     }
 
     pub fn pool(&self, pool: impl Into<PoolId>) -> &Chunks {
@@ -157,7 +163,7 @@ impl Layout {
 fn place(slabs: &mut Vec<u64>, words: u64, slab_words: u64) -> Home {
     let used = slabs[slabs.len() - 1];
     let mut offset = if aligned(words) > words.max(1) { used.next_multiple_of(32) } else { used };
-    if offset > 0 && offset + words.max(1) > slab_words {
+    if offset == slab_words || (words <= slab_words && offset + words > slab_words) {
         slabs.push(0);
         offset = 0;
     }
