@@ -64,7 +64,23 @@ fn ranked_adapters() -> Vec<wgpu::Adapter> {
     adapters
 }
 
+/// Whether it is plain, without loading any driver, that there is no hardware to find. On Linux a
+/// driver reaches its GPU through a file in `/dev`; loading a software one means loading LLVM.
+fn has_no_hardware() -> bool {
+    const GPU_FILES: [&str; 8] =
+        ["dri", "nvidia", "nvgpu", "nvhost", "dxg", "mali", "kgsl", "galcore"];
+    let is_gpu = |name: &str| GPU_FILES.iter().any(|prefix| name.starts_with(prefix));
+    cfg!(target_os = "linux")
+        && std::fs::read_dir("/dev").is_ok_and(|files| {
+            !files.flatten().any(|file| is_gpu(&file.file_name().to_string_lossy()))
+        })
+}
+
 pub(crate) fn choose(options: &GpuOptions) -> Result<wgpu::Adapter> {
+    if !options.allow_software && has_no_hardware() {
+        return Err(Error::new(Code::NoGpu, "this machine shows no hardware GPU")
+            .help("run with `--device cpu`, or accept a software driver with `--device gpu`"));
+    }
     let mut adapters = ranked_adapters();
     if adapters.is_empty() {
         return Err(Error::new(Code::NoGpu, "no GPU adapter was found").help(
