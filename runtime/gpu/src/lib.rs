@@ -13,6 +13,11 @@ mod pipeline;
 mod shader;
 mod stages;
 mod storage;
+#[cfg(test)]
+#[path = "../tests/gpu/support.rs"]
+mod support;
+#[cfg(test)]
+mod tests;
 
 pub use adapter::{AdapterSummary, adapters};
 pub use gpu::{Gpu, GpuOptions};

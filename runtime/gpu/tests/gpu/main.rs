@@ -1,0 +1,16 @@
+//! The contract: on any driver, at any chunk size, lease length and binding limit, alone or in a
+//! batch, the GPU executor gives the reference executor's reports and states, bit for bit.
+
+mod arithmetic;
+mod barriers;
+mod devices;
+mod faults;
+mod indexes;
+mod models;
+mod plans;
+mod reductions;
+mod support;
+mod traffic;
+mod twin;
+
+use myriad_gpu::{Gpu, GpuOptions};
