@@ -137,11 +137,11 @@ fn a_model_may_reuse_the_names_of_built_ins_and_of_the_library() {
 #[test]
 fn input_past_a_limit_is_refused() {
     let doubling: String = (1..40)
-        .map(|n| format!("fn f{n}(x: u32) -> u32 {{ return f{0}(f{0}(x)); }}\n", n - 1))
+        .map(|n| format!("fn g{n}(x: u32) -> u32 {{ return g{0}(g{0}(x)); }}\n", n - 1))
         .collect();
     for code in [
         format!(
-            "fn f0(x: u32) -> u32 {{ return x * x + 1u; }}\n{doubling} fn go() {{ _ = f39(tick()); }}"
+            "fn g0(x: u32) -> u32 {{ return x * x + 1u; }}\n{doubling} fn go() {{ _ = g39(tick()); }}"
         ),
         format!("fn go() {{ _ = tick(){}; }}", " + tick()".repeat(50_000)),
         format!("fn go() {{ _ = {}tick(){}; }}", "(".repeat(50_000), ")".repeat(50_000)),
