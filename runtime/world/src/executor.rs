@@ -128,7 +128,7 @@ pub enum Lease {
     Ticks {
         /// How many ticks each world will have finished, in all.
         until: u32,
-        /// Whether to run the measuring steps after each.
+        /// Whether to run the measuring steps after each, and to report events.
         measured: bool,
     },
     /// Run the measuring steps once.
@@ -144,10 +144,12 @@ pub struct Report {
     pub tick: u32,
     /// Its counts now.
     pub books: Books,
-    /// A receipt for each change of each barrier, in order.
+    /// A receipt for each change of each barrier, each `Publish` and each `Repeat`, in order.
     pub receipts: Vec<Receipt>,
     /// The plan's readings, for each time that it was measured.
     pub readings: Vec<u32>,
+    /// The words of every record that was published, in order, if the lease was measured.
+    pub events: Vec<u32>,
 }
 
 /// Why a world stopped.
@@ -156,6 +158,9 @@ pub enum Status {
     /// It has done all that the lease asked.
     #[default]
     Finished,
+    /// It stands between ticks with [`Plan::stop`] set, whether or not the lease asked for more.
+    /// It can still be measured.
+    Stopped,
     /// Its next step needs these pools to be at least this large, and has changed nothing.
     /// A need above [`crate::plan::MOST_ROWS`] may be given as any number above that.
     Paused(Vec<(Pool, u64)>),

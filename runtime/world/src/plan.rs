@@ -35,6 +35,8 @@ pub struct Plan {
     pub measure: Vec<Step>,
     /// The columns of [`WORLD_TABLE`] that `measure` leaves for the host.
     pub readings: Vec<ColumnId>,
+    /// A state column of [`WORLD_TABLE`]. A world in which it is not zero begins no further tick.
+    pub stop: Option<ColumnId>,
 }
 
 /// Rows of one shape, stored as a column of words per scalar.
@@ -42,8 +44,11 @@ pub struct Plan {
 pub struct Table {
     /// The name of its kind or grid, for messages.
     pub name: String,
-    /// Whether its rows are entities, which come and go. Any other table keeps its size.
+    /// Whether its rows are entities, which come and go.
     pub holds_entities: bool,
+    /// Whether its rows are set by [`Resize`]. It then has no state, and counts as empty in
+    /// reports and states. A table that is neither this nor of entities keeps its size.
+    pub is_derived: bool,
     /// The name of each column, for messages.
     pub columns: Vec<String>,
     /// How many of the first columns are the world's state. The rest are scratch, which starts
@@ -51,15 +56,15 @@ pub struct Table {
     pub state_columns: usize,
 }
 
-/// Births that one pass records and one later barrier takes. They are in the order of the
-/// parent's row, and then of the pushes of that parent.
+/// Births or events that one pass records, and that one later step takes before the pass runs
+/// again. They are in the order of the source's rows, and then of the pushes of each row.
 #[derive(Clone, Copy, Debug)]
 pub struct Queue {
-    /// The table of the parents.
+    /// The table whose rows push.
     pub source: TableId,
-    /// The table of the newborn. A record holds its state columns after the two of the id.
-    pub target: TableId,
-    /// How many records one parent may push.
+    /// The words in a record. For a birth, these are the state columns after the two of the id.
+    pub words: usize,
+    /// How many records one row may push.
     pub bound: Bound,
 }
 
@@ -72,6 +77,16 @@ pub enum Step {
     Index(Index),
     /// Applies births and deaths.
     Barrier(Barrier),
+    /// Sets the size of a derived table.
+    Resize(Resize),
+    /// Copies rows into a derived table in the order of a key.
+    Sort(Sort),
+    /// Makes running totals.
+    Scan(Scan),
+    /// Hands the records of a queue to the host, and leaves a receipt whose `births` counts them.
+    Publish(QueueId),
+    /// May go back to an earlier step.
+    Repeat(Repeat),
 }
 
 /// A kernel over every row of a table. The order of the rows cannot matter: no column that it
@@ -161,6 +176,74 @@ pub struct Change {
     pub carried: Vec<ColumnId>,
 }
 
+/// Sets the rows of a derived table, or pauses for room. All its columns are then undefined.
+#[derive(Clone, Debug)]
+pub struct Resize {
+    /// The table.
+    pub table: TableId,
+    /// How many rows it gets.
+    pub size: Size,
+}
+
+/// A number of rows.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Size {
+    /// One more than the slots that have been issued.
+    Slots,
+    /// The rows of these tables together. A table may be listed twice.
+    Rows(Vec<TableId>),
+}
+
+/// Sorts the rows of its sources by key, then by source, then by row.
+#[derive(Clone, Debug)]
+pub struct Sort {
+    /// The rows to sort. One table may be several sources, with different keys.
+    pub sources: Vec<SortSource>,
+    /// A derived table that has been resized to hold them all.
+    pub target: TableId,
+    /// Written: the columns of the target that each source's `columns` go to.
+    pub columns: Vec<ColumnId>,
+    /// Written: in row b, how many keys have a bucket below b. Every key's bucket is below the
+    /// last row of this table, so bucket b is the sorted rows from `starts[b]` up to `starts[b + 1]`.
+    pub starts: ColumnRef,
+    /// The constant that says how far a key is shifted right to give its bucket. None for zero.
+    pub shift: Option<u32>,
+}
+
+/// One table's part in a [`Sort`].
+#[derive(Clone, Debug)]
+pub struct SortSource {
+    /// The table.
+    pub table: TableId,
+    /// Read: each row's key.
+    pub key: ColumnId,
+    /// Read: what is copied.
+    pub columns: Vec<ColumnId>,
+}
+
+/// Gives each row the unsigned 64-bit sum of a column, up to and including that row.
+#[derive(Clone, Copy, Debug)]
+pub struct Scan {
+    /// The table.
+    pub table: TableId,
+    /// Read: the terms.
+    pub terms: ColumnId,
+    /// Written: the low word of the sum.
+    pub low: ColumnId,
+    /// Written: its high word.
+    pub high: ColumnId,
+}
+
+/// Ends a round of a loop of steps, and leaves a receipt whose `rows` is 1 if another follows and
+/// otherwise 0. Loops are only in [`Plan::tick`], and do not nest. A kernel faults one that runs too long.
+#[derive(Clone, Copy, Debug)]
+pub struct Repeat {
+    /// How many steps before this one are in the loop.
+    pub length: usize,
+    /// A column of [`WORLD_TABLE`]. Where it is not zero, the world goes round again.
+    pub again: ColumnId,
+}
+
 impl Plan {
     /// A table.
     pub fn table(&self, table: TableId) -> &Table {
@@ -169,7 +252,7 @@ impl Plan {
 
     /// The words in one record of a queue.
     pub fn record_words(&self, queue: QueueId) -> usize {
-        self.table(self.queues[queue.index()].target).state_columns - 2
+        self.queues[queue.index()].words
     }
 
     /// The steps of all three phases.

@@ -17,6 +17,13 @@ impl Step {
                 format!("{}: {}", name(pass.table), parts.collect::<Vec<_>>().join(" + "))
             }
             Self::Index(index) => format!("{}: index by cell", name(index.members)),
+            Self::Resize(resize) => format!("{}: resize", name(resize.table)),
+            Self::Sort(sort) => format!("{}: sort", name(sort.target)),
+            Self::Scan(scan) => format!("{}: running totals", name(scan.table)),
+            Self::Publish(queue) => {
+                format!("{}: publish events", name(plan.queues[queue.index()].source))
+            }
+            Self::Repeat(repeat) => format!("repeat the last {} steps", repeat.length),
             Self::Barrier(barrier) => {
                 format!(
                     "{}: barrier",

@@ -89,7 +89,7 @@ impl Builder {
             return *same;
         }
         let mut uniform = match &op {
-            Op::Input(input) => matches!(input, super::Input::Tick | super::Input::Constant(_)),
+            Op::Input(input) => !matches!(input, super::Input::Row | super::Input::RowQuotient(_)),
             Op::Load(_) | Op::Gather { .. } => false,
             _ => pure,
         };

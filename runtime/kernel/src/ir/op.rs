@@ -62,6 +62,10 @@ pub enum Input {
     Tick,
     /// One of the world's constants: its seed, parameters and grid sizes.
     Constant(u32),
+    /// How many rows a table has.
+    Rows(TableId),
+    /// A column of the world's own table of one row. Nothing writes it while the kernel runs.
+    World(ColumnId),
 }
 
 /// How a scattered word joins the one that is there. Both ways commute.

@@ -100,6 +100,11 @@ pub enum Binary {
     FloatEqual,
     FloatLess,
     FloatLessEqual,
+    /// The first operand, and a hint: it is a variable of the innermost loop that rises by one in
+    /// each round, and the loop runs only while it is below the second, which the loop does not
+    /// change. Rows near each other sweep much the same range, so SIMD lanes may go through it in
+    /// step, and turn a gather at this row into a broadcast.
+    Swept,
     /// Boolean and.
     Both,
     /// Boolean or.
@@ -126,6 +131,7 @@ impl Binary {
             Self::ShiftLeft => a.wrapping_shl(b),
             Self::ShiftRight => a.wrapping_shr(b),
             Self::ShiftRightSigned => i.wrapping_shr(b) as u32,
+            Self::Swept => a,
             Self::Min => a.min(b),
             Self::Max => a.max(b),
             Self::MinSigned => i.min(j) as u32,

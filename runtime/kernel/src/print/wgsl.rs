@@ -123,6 +123,7 @@ fn binary(op: Binary, a: Value, b: Value) -> String {
         Binary::ShiftLeft => format!("{a} << ({b} & 31u)"),
         Binary::ShiftRight => format!("{a} >> ({b} & 31u)"),
         Binary::ShiftRightSigned => word(format!("{} >> ({b} & 31u)", signed(a))),
+        Binary::Swept => a.to_string(),
         Binary::Min => format!("min({a}, {b})"),
         Binary::Max => format!("max({a}, {b})"),
         Binary::MinSigned => word(format!("min({}, {})", signed(a), signed(b))),

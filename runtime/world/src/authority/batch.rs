@@ -119,6 +119,7 @@ impl Batch {
             for (so_far, mut next) in reports.iter_mut().zip(self.executor.run(lease)?) {
                 so_far.receipts.append(&mut next.receipts);
                 so_far.readings.append(&mut next.readings);
+                so_far.events.append(&mut next.events);
                 (so_far.status, so_far.tick, so_far.books) = (next.status, next.tick, next.books);
             }
         }

@@ -96,8 +96,8 @@ impl Budget<'_> {
         match pool {
             Pool::Rows(table) => format!("room for {size} of `{}`", self.plan.table(table).name),
             Pool::Records(queue) => format!(
-                "room for {size} births of `{}`",
-                self.plan.table(self.plan.queues[queue.index()].target).name
+                "room for {size} births or events from `{}`",
+                self.plan.table(self.plan.queues[queue.index()].source).name
             ),
             Pool::Free => format!("room for {size} free ids"),
         }

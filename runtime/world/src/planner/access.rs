@@ -20,7 +20,12 @@ impl Access {
     pub fn of(step: &Step) -> Self {
         match step {
             Step::Pass(pass) => Self::of_pass(pass),
-            Step::Barrier(_) => Self::default(),
+            Step::Barrier(_)
+            | Step::Resize(_)
+            | Step::Sort(_)
+            | Step::Scan(_)
+            | Step::Publish(_)
+            | Step::Repeat(_) => Self::default(),
             Step::Index(index) => {
                 let member = |column| ColumnRef { table: index.members, column };
                 Self {

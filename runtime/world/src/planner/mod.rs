@@ -15,7 +15,9 @@ mod row;
 mod streams;
 mod structure;
 
-use myriad_kernel::ir::{Binary, ColumnId, Input, Op, Profile, TableId};
+use std::collections::BTreeMap;
+
+use myriad_kernel::ir::{Binary, ColumnId, Input, Op, Profile, QueueId, TableId};
 use myriad_kernel::{Code, Emitter, Error, Result};
 
 use crate::metrics::Metric;
@@ -87,6 +89,8 @@ struct Planner<'d> {
     steps: Vec<Step>,
     /// The births and deaths that wait for the end of the phase.
     deferred: Intents,
+    /// The table that each queue of births is for.
+    nurseries: BTreeMap<QueueId, TableId>,
     /// The rounds so far of each claim.
     rounds: Vec<Vec<Round>>,
     indexes: Indexes,
@@ -123,9 +127,10 @@ impl<'d> Planner<'d> {
             tick: Vec::new(),
             measure: Vec::new(),
             readings: Vec::new(),
+            stop: None,
         };
         let rounds = model.manifest.claims.values().map(|_| Vec::new()).collect();
-        let (groups, sites, streams, steps, deferred, indexes) = Default::default();
+        let (groups, sites, streams, steps, deferred, nurseries, indexes) = Default::default();
         Self {
             model,
             constants,
@@ -136,6 +141,7 @@ impl<'d> Planner<'d> {
             streams,
             steps,
             deferred,
+            nurseries,
             rounds,
             indexes,
         }
@@ -270,6 +276,7 @@ fn bare_table(schema: &TableSchema) -> Table {
     Table {
         name: schema.name.clone(),
         holds_entities: schema.holds_entities(),
+        is_derived: false,
         columns: names.collect(),
         state_columns: schema.columns(),
     }

@@ -34,11 +34,13 @@ impl Row<'_, '_> {
                 row::encode(emitter, layout, values),
             );
         }
-        let queues = &mut self.planner.plan.queues;
+        let (queues, words) =
+            (&mut self.planner.plan.queues, model.schema.table(target).columns() - 2);
         let queue = *self.queues.entry(target).or_insert_with(|| {
-            queues.push(Queue { source: self.table, target, bound: Bound::AtMost(0) });
+            queues.push(Queue { source: self.table, words, bound: Bound::AtMost(0) });
             QueueId::new(queues.len() - 1)
         });
+        self.planner.nurseries.insert(queue, target);
         emitter.emit(Op::Push { queue, record: by_column.into_values().flatten().collect() });
     }
 }
@@ -85,7 +87,7 @@ impl Planner<'_> {
                 Ok(())
             })?;
         }
-        let target = |queue: &QueueId| self.plan.queues[queue.index()].target;
+        let target = |queue: &QueueId| self.nurseries[queue];
         let tables: BTreeSet<TableId> =
             queues.iter().map(target).chain(marked.iter().copied()).collect();
         let change = |table| Change {

@@ -9,12 +9,9 @@
 //! 4. The births that are left are appended. Or else the last survivor fills the lowest hole that
 //!    is left, until the table is dense.
 
-use super::{Stop, World};
+use super::{Stop, UNDEFINED, World};
 use crate::executor::{Pool, Receipt};
 use crate::plan::{Barrier, Change, GENERATION_COLUMN, Plan, SLOT_COLUMN};
-
-/// What a barrier leaves in scratch that it does not carry, so that a plan which counts on it fails.
-const UNDEFINED: u32 = 0xdead_beef;
 
 impl World {
     pub(super) fn barrier(

@@ -1,21 +1,25 @@
 //! The reference executor: plain, sequential and unfused. It is the definition of right.
 
 mod barrier;
+mod derived;
 mod index;
 mod pass;
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use myriad_kernel::ir::{Bound, ColumnRef, Kernel};
+use myriad_kernel::ir::{Bound, ColumnId, ColumnRef, Kernel, TableId};
 use myriad_kernel::{Fault, Result, passes};
 use rayon::prelude::*;
 
 use crate::executor::{
-    Backend, Books, Executor, Founding, Lease, Pool, Report, Room, State, Status,
+    Backend, Books, Executor, Founding, Lease, Pool, Receipt, Report, Room, State, Status,
 };
 use crate::plan::{Plan, Step, WORLD_TABLE};
 pub use pass::tree_sum;
+
+/// What a step leaves in scratch that it makes undefined, so that a plan which counts on it fails.
+const UNDEFINED: u32 = 0xdead_beef;
 
 /// The device that interprets.
 #[derive(Clone, Copy, Debug, Default)]
@@ -38,7 +42,7 @@ impl Backend for Reference {
                 Bound::AtMost(each) => u64::from(each) * u64::from(room.rows[queue.source.index()]),
                 Bound::Counted => u64::from(*records),
             };
-            records * plan.table(queue.target).state_columns as u64
+            records * (queue.words as u64 + 2)
         });
         4 * (tables.chain(queues).sum::<u64>() + 2 * u64::from(room.free))
     }
@@ -97,7 +101,7 @@ struct Records {
 /// Why a step did not finish.
 enum Stop {
     Needs(Vec<(Pool, u64)>),
-    Fault(u32, Fault),
+    Fault(TableId, u32, Fault),
 }
 
 impl Batch {
@@ -178,10 +182,28 @@ impl World {
         });
         State {
             tick: self.tick,
-            books: self.books.clone(),
+            books: self.public_books(plan),
             tables: tables.collect(),
             free: (&self.free).into(),
         }
+    }
+
+    fn public_books(&self, plan: &Plan) -> Books {
+        let rows = self
+            .books
+            .rows
+            .iter()
+            .zip(&plan.tables)
+            .map(|(rows, table)| if table.is_derived { 0 } else { *rows });
+        Books { rows: rows.collect(), ..self.books }
+    }
+
+    fn total(&self, column: ColumnId) -> u32 {
+        self.tables[WORLD_TABLE.index()][column.index()][0]
+    }
+
+    fn has_stopped(&self, plan: &Plan) -> bool {
+        self.resume_at.is_none() && plan.stop.is_some_and(|column| self.total(column) != 0)
     }
 
     fn column(&mut self, at: ColumnRef) -> &mut Vec<u32> {
@@ -192,8 +214,13 @@ impl World {
         let mut report = Report::default();
         if let Err(status) = self.serve(program, lease, &mut report) {
             report.status = status;
+        } else if self.has_stopped(&program.plan) {
+            report.status = Status::Stopped;
         }
-        Report { tick: self.tick, books: self.books.clone(), ..report }
+        if !matches!(lease, Lease::Ticks { measured: true, .. }) {
+            report.events.clear();
+        }
+        Report { tick: self.tick, books: self.public_books(&program.plan), ..report }
     }
 
     fn serve(
@@ -215,7 +242,7 @@ impl World {
             }
             Lease::Measure => self.measure(program, report)?,
             Lease::Ticks { until, measured } => {
-                while self.tick < until {
+                while self.tick < until && !self.has_stopped(plan) {
                     self.run_steps(program, tick.clone(), report)?;
                     if measured {
                         self.measure(program, report)?;
@@ -230,10 +257,7 @@ impl World {
     fn measure(&mut self, program: &Program, report: &mut Report) -> Result<(), Status> {
         let end = program.steps.len();
         self.run_steps(program, end - program.plan.measure.len()..end, report)?;
-        let totals = &self.tables[WORLD_TABLE.index()];
-        report
-            .readings
-            .extend(program.plan.readings.iter().map(|column| totals[column.index()][0]));
+        report.readings.extend(program.plan.readings.iter().map(|column| self.total(*column)));
         Ok(())
     }
 
@@ -243,35 +267,54 @@ impl World {
         steps: Range<usize>,
         report: &mut Report,
     ) -> Result<(), Status> {
-        for step in self.resume_at.take().unwrap_or(steps.start)..steps.end {
-            let outcome = match &program.steps[step] {
-                Step::Pass(pass) => self
-                    .pass(pass, program.counters[step].as_ref())
-                    .map_err(|stop| (stop, pass.table)),
-                Step::Index(index) => {
-                    self.index(index);
-                    Ok(())
-                }
-                Step::Barrier(barrier) => self
-                    .barrier(&program.plan, barrier, &mut report.receipts)
-                    .map_err(|stop| (stop, WORLD_TABLE)),
-            };
-            match outcome {
-                Ok(()) => {}
-                Err((Stop::Needs(needs), _)) => {
+        let mut step = self.resume_at.take().unwrap_or(steps.start);
+        while step < steps.end {
+            step = match self.run_step(program, step, report) {
+                Ok(next) => next,
+                Err(Stop::Needs(needs)) => {
                     self.resume_at = Some(step);
                     return Err(Status::Paused(needs));
                 }
-                Err((Stop::Fault(row, fault), table)) => {
+                Err(Stop::Fault(table, row, fault)) => {
                     let columns = &self.tables[table.index()];
                     let id =
                         [0, 1].map(|at| columns.get(at).map_or(0, |column| column[row as usize]));
                     self.fault = Some(FirstFault { step, row, id, fault });
                     return Err(Status::Faulted);
                 }
-            }
+            };
         }
         Ok(())
+    }
+
+    /// Returns the step that comes next.
+    fn run_step(
+        &mut self,
+        program: &Program,
+        step: usize,
+        report: &mut Report,
+    ) -> Result<usize, Stop> {
+        match &program.steps[step] {
+            Step::Pass(pass) => self.pass(pass, program.counters[step].as_ref())?,
+            Step::Index(index) => self.index(index),
+            Step::Barrier(barrier) => self.barrier(&program.plan, barrier, &mut report.receipts)?,
+            Step::Resize(resize) => self.resize(resize)?,
+            Step::Sort(sort) => self.sort(sort),
+            Step::Scan(scan) => self.scan(scan),
+            Step::Publish(queue) => {
+                let Records { count, words } = std::mem::take(&mut self.queues[queue.index()]);
+                report.receipts.push(Receipt { births: count as u32, ..Receipt::default() });
+                report.events.extend(words);
+            }
+            Step::Repeat(repeat) => {
+                let again = self.total(repeat.again) != 0;
+                report.receipts.push(Receipt { rows: again.into(), ..Receipt::default() });
+                if again {
+                    return Ok(step - repeat.length);
+                }
+            }
+        }
+        Ok(step + 1)
     }
 
     /// Stops unless each pool holds at least so many.

@@ -48,7 +48,7 @@ impl World {
         let mut machine = Row { world: self, table, row: 0, terms: vec![Vec::new(); outputs] };
         for row in 0..rows {
             machine.row = row;
-            interpreter.run(&mut machine).map_err(|fault| Stop::Fault(row, fault))?;
+            interpreter.run(&mut machine).map_err(|fault| Stop::Fault(table, row, fault))?;
         }
         Ok(machine.terms)
     }
@@ -74,6 +74,8 @@ impl Machine for Row<'_> {
         match input {
             Input::Row => self.row,
             Input::RowQuotient(constant) => self.row / self.world.constants[constant as usize],
+            Input::Rows(table) => self.world.books.rows[table.index()],
+            Input::World(column) => self.world.total(column),
             Input::Tick => self.world.tick,
             Input::Constant(constant) => self.world.constants[constant as usize],
         }
