@@ -1,15 +1,16 @@
 //! All the memory of one world, and how much of it a given room takes.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use myriad_kernel::Result;
 use myriad_kernel::ir::{Bound, ColumnId, ColumnRef, QueueId, TableId};
 use myriad_world::executor::{Books, Room};
-use myriad_world::plan::{Plan, Step};
+use myriad_world::plan::{Index, Plan, Step};
 
 use crate::column::Column;
 use crate::generate::Binding;
-use crate::index;
+use crate::index::Workspace;
 use crate::prelude::abi::MOST_LANES;
 
 #[derive(Default)]
@@ -22,8 +23,8 @@ pub struct Storage {
     pub tallies: Vec<Column>,
     /// The free list: each id's slot and generation.
     pub free: Column,
-    /// Where an index sorts its members.
-    pub members: Column,
+    /// For each column in which an index counts, what else that index needs.
+    pub indexes: BTreeMap<ColumnRef, Workspace>,
 }
 
 /// Records that chunks have written side by side, each into a part of its own.
@@ -46,7 +47,8 @@ impl List {
 enum Place {
     Bound(Binding),
     Free,
-    Members,
+    Members(ColumnRef),
+    Heads(ColumnRef),
 }
 
 impl Storage {
@@ -75,16 +77,22 @@ impl Storage {
                 Place::Bound(Binding::Dead(table)) => end(&self.dead[table.index()]),
                 Place::Bound(Binding::Field(queue, _)) => end(&self.queues[queue.index()]),
                 Place::Free => 2 * books.free as usize,
-                Place::Bound(Binding::Tallies(_)) | Place::Members => 0,
+                Place::Bound(Binding::Tallies(_)) | Place::Members(_) | Place::Heads(_) => 0,
+                Place::Bound(Binding::SmallCounts(_)) => usize::MAX,
             };
             let column = match place {
                 Place::Bound(binding) => self.bound(binding),
                 Place::Free => &mut self.free,
-                Place::Members => &mut self.members,
+                Place::Members(count) => &mut self.workspace(count).members,
+                Place::Heads(count) => &mut self.workspace(count).heads,
             };
             column.grow(words, kept)?;
         }
         Ok(())
+    }
+
+    pub fn workspace(&mut self, count: ColumnRef) -> &mut Workspace {
+        self.indexes.entry(count).or_default()
     }
 
     pub fn bound(&mut self, binding: Binding) -> &mut Column {
@@ -92,6 +100,7 @@ impl Storage {
             Binding::Column(at) => &mut self.tables[at.table.index()][at.column.index()],
             Binding::Dead(table) => &mut self.dead[table.index()].fields[0],
             Binding::Field(queue, word) => &mut self.queues[queue.index()].fields[word],
+            Binding::SmallCounts(count) => &mut self.workspace(count).small_counts,
             Binding::Tallies(queue) => &mut self.tallies[queue.index()],
         }
     }
@@ -137,10 +146,26 @@ fn layout(plan: &Plan, room: &Room) -> Vec<(Place, u64)> {
         };
         (0..plan.record_words(id)).for_each(|word| bind(Binding::Field(id, word), records));
     }
-    let members = plan.steps().filter_map(|step| match step {
-        Step::Index(index) => Some(rows(index.members.index()) * index::MEMBER_WORDS as u64),
-        _ => None,
-    });
-    columns.extend(members.max().map(|words| (Place::Members, words)));
+    let indexes: BTreeSet<_> = indexes(plan).map(|index| (index.count, index.members)).collect();
+    for (count, members) in indexes {
+        let cells = rows(count.table.index());
+        columns.extend([
+            (Place::Bound(Binding::SmallCounts(count)), cells / 4),
+            (Place::Heads(count), Workspace::head_words(cells)),
+            (Place::Members(count), Workspace::member_words(rows(members.index()))),
+        ]);
+    }
     columns
+}
+
+/// The columns in which indexes count.
+pub fn count_columns(plan: &Plan) -> BTreeSet<ColumnRef> {
+    indexes(plan).map(|index| index.count).collect()
+}
+
+fn indexes(plan: &Plan) -> impl Iterator<Item = &Index> {
+    plan.steps().filter_map(|step| match step {
+        Step::Index(index) => Some(index),
+        _ => None,
+    })
 }

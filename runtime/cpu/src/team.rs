@@ -9,7 +9,7 @@ use rayon::prelude::*;
 /// The rows in a chunk, unless the options say otherwise.
 pub const USUAL_CHUNK_ROWS: usize = 8192;
 /// Less work than this is over before another thread has woken.
-const LEAST_SHARED_ROWS: usize = 4 * USUAL_CHUNK_ROWS;
+const LEAST_SHARED_ROWS: usize = 2 * USUAL_CHUNK_ROWS;
 
 /// The threads that one world may use.
 #[derive(Clone, Copy, Debug)]

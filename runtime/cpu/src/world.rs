@@ -141,25 +141,33 @@ impl World {
         team: Team,
         report: &mut Report,
     ) -> Result<(), Status> {
-        let steps = self.resume_at.take().unwrap_or(steps.start)..steps.end;
-        for (position, step) in steps.clone().zip(program.plan.steps().skip(steps.start)) {
+        let plan = &program.plan;
+        let mut position = self.resume_at.take().unwrap_or(steps.start);
+        let mut left = plan.steps().take(steps.end).skip(position);
+        while let Some(step) = left.next() {
             let started = (!self.seconds.is_empty()).then(Instant::now);
+            let mut done = 1;
             let outcome = match step {
-                Step::Pass(pass) => {
-                    self.pass(&program.plan, pass, program.functions(position), team)
-                }
-                Step::Barrier(barrier) => {
-                    self.barrier(&program.plan, barrier, team, &mut report.receipts)
-                }
-                Step::Index(index) => {
-                    self.index(index, team);
+                Step::Pass(pass) => self.pass(plan, pass, program.functions(position), team),
+                Step::Barrier(barrier) => self.barrier(plan, barrier, team, &mut report.receipts),
+                Step::Index(_) => {
+                    let here = plan.steps().take(steps.end).skip(position);
+                    let indexes = here.map_while(|step| {
+                        if let Step::Index(index) = step { Some(index) } else { None }
+                    });
+                    // One thread gains nothing from a group, and would time its steps as one.
+                    done = self
+                        .index(indexes.take(if team.is_shared() { usize::MAX } else { 1 }), team);
+                    left.by_ref().take(done - 1).for_each(drop);
                     Ok(())
                 }
             };
             if let Some(started) = started {
-                self.seconds[position] += started.elapsed().as_secs_f64();
+                let share = started.elapsed().as_secs_f64() / done as f64;
+                self.seconds[position..][..done].iter_mut().for_each(|seconds| *seconds += share);
             }
             outcome.inspect_err(|_| self.resume_at = Some(position))?;
+            position += done;
         }
         Ok(())
     }

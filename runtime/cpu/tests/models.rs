@@ -20,12 +20,15 @@ fn found(model: &Model, backend: Arc<dyn Backend>, worlds: &[&[(&str, f64)]]) ->
     Authority::new(model, backend, (1..).zip(worlds).map(start).collect(), limits).unwrap()
 }
 
-/// [`Lockstep`] compares every lease. The unfused reference then has the last word.
 fn check(model: &str, worlds: &[&[(&str, f64)]], ticks: u32) {
-    let model = Model::load(model).unwrap();
+    compare(&Model::load(model).unwrap(), worlds, ticks);
+}
+
+/// [`Lockstep`] compares every lease. The unfused reference then has the last word.
+fn compare(model: &Model, worlds: &[&[(&str, f64)]], ticks: u32) {
     let [got, wanted] =
         [Arc::new(Lockstep) as Arc<dyn Backend>, Arc::new(Reference)].map(|backend| {
-            let mut authority = found(&model, backend, worlds);
+            let mut authority = found(model, backend, worlds);
             let mut measurements = Vec::new();
             while authority.tick() < ticks {
                 measurements.extend(authority.advance(ticks - authority.tick(), true).unwrap());
@@ -38,12 +41,12 @@ fn check(model: &str, worlds: &[&[(&str, f64)]], ticks: u32) {
 #[test]
 fn wolf_sheep_matches() {
     check("wolf-sheep", &[&[]], 30);
-    check("wolf-sheep", &[&[("size", 530.0), ("sheep", 40_000.0), ("wolves", 35_000.0)]], 3);
+    check("wolf-sheep", &[&[("size", 300.0), ("sheep", 25_000.0), ("wolves", 20_000.0)]], 3);
 }
 
 #[test]
 fn a_batch_of_unequal_worlds_matches() {
-    let tiny = [("size", 1.0), ("sheep", 40.0), ("wolves", 3.0)];
+    let tiny = [("size", 1.0), ("sheep", 400.0), ("wolves", 3.0)];
     let empty = [("sheep", 0.0), ("wolves", 0.0), ("size", 3.0)];
     let large = [("size", 250.0), ("sheep", 9000.0)];
     check("wolf-sheep", &[&tiny, &large, &empty, &[("size", 30.0)], &tiny], 9);
@@ -53,6 +56,42 @@ fn a_batch_of_unequal_worlds_matches() {
 fn life_matches() {
     let soup = |size| [("size", size), ("density", 0.4)];
     check("life", &[&soup(1.0), &soup(2.0), &soup(15.0), &soup(64.0), &soup(191.0)], 6);
+}
+
+#[test]
+fn stencils_match_at_every_sort_of_edge() {
+    let manifest = r#"
+        params = { width = 1 }
+        systems = [{ name = "mix_ring" }, { name = "mix_room" }, { name = "mix_field" }]
+        [grids]
+        ring = { size = ["width", 3, 4], edges = "wrap", components = ["A"] }
+        room = { size = ["width", 5], edges = "clamp", components = ["B"] }
+        field = { size = ["width", 6], edges = "open", components = ["C"] }
+    "#;
+    let code = "
+        struct Params { width: u32 }
+        struct A { word: u32 }
+        struct B { word: u32 }
+        struct C { word: u32 }
+        fn mix_ring(a: ptr<function, A>) {
+            a.word = rand_u32() + A_at(cell3() + vec3(-1, 1, -1)).word - A_at(cell3() + vec3(21, -7, 0)).word;
+        }
+        fn mix_room(b: ptr<function, B>) {
+            let at = cell();
+            b.word = rand_u32() + B_at(at + vec2(-2, 1)).word - B_at(at + vec2(6, -1)).word;
+            if at.x < 70 { b.word ^= C_at(vec2(select(at.x, at.x - 30, at.x > 40), at.y)).word; }
+            b.word += B_at(vec2(99 - at.x, at.y)).word * A_at(vec3(at, 1)).word;
+        }
+        fn mix_field(c: ptr<function, C>) {
+            c.word = rand_u32() + C_at(cell() + vec2(-1, 0)).word - C_at(cell() + vec2(3, 1)).word;
+            if rand() < 0.5 { c.word ^= C_at(cell() + vec2(-19, -1)).word; }
+        }";
+    let widths = [1.0, 16.0, 21.0, 37.0, 128.0, 301.0].map(|width| [("width", width)]);
+    compare(
+        &Model::from_text(manifest, code).unwrap(),
+        &widths.each_ref().map(|world| &world[..]),
+        3,
+    );
 }
 
 #[test]

@@ -154,11 +154,15 @@ fn population(rows: [u32; 2], free: u32) -> State<'static> {
     }
 }
 
-/// Ranks members whose cells are given, in a grid of `cells`. The results are state.
+/// Ranks members whose cells are given, in a grid of `cells`. The results end up as state.
 fn index(cell_of: Vec<u32>, cells: u32, ranked: bool) {
     let ranking = ranked.then_some(Ranking { lot: ColumnId(3), rank: ColumnId(4) });
-    let count = ColumnRef { table: SECOND, column: ColumnId(0) };
+    let count = ColumnRef { table: SECOND, column: ColumnId(1) };
     let index = Step::Index(Index { members: FIRST, cell: ColumnId(2), count, ranking });
+    let show_counts = pass(SECOND, |builder| {
+        let value = builder.emit(Op::Load(count.column));
+        builder.emit(Op::Store { column: ColumnId(0), value });
+    });
     let rows = cell_of.len() as u32;
     let column = |word: fn(u32) -> u32| (0..rows).map(word).collect();
     let members =
@@ -170,10 +174,10 @@ fn index(cell_of: Vec<u32>, cells: u32, ranked: bool) {
         free: Vec::new().into(),
     };
     run(
-        plan([table(true, 5, 0), table(false, 1, 0)], Vec::new(), vec![index]),
+        plan([table(true, 5, 0), table(false, 1, 1)], Vec::new(), vec![index, show_counts]),
         vec![0; 5],
         &state,
-        1,
+        2,
     );
 }
 
@@ -226,5 +230,5 @@ fn a_million_members_of_one_cell_are_ranked() {
 
 #[test]
 fn a_large_sparse_index_matches() {
-    index((0..300_000).map(|row| scramble(row) % 1_000_003).collect(), 1_000_003, true);
+    index((0..300_000).map(|row| scramble(row) % 2_100_003).collect(), 2_100_003, true);
 }

@@ -126,7 +126,7 @@ pub struct Index {
     pub members: TableId,
     /// Read: each member's row in the grid, or [`NO_CELL`].
     pub cell: ColumnId,
-    /// Written: how many members each cell has.
+    /// Written: how many members each cell has. It is scratch that only indexes write.
     pub count: ColumnRef,
     /// The order within cells, if anything asks for it.
     pub ranking: Option<Ranking>,

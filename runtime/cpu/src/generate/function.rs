@@ -1,15 +1,16 @@
 //! Spells one kernel as a function over a chunk of rows.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use myriad_kernel::ir::{
-    Bound, ColumnId, ColumnRef, Combine, Input, Inst, Kernel, Op, QueueId, Type, Value,
+    ColumnId, ColumnRef, Combine, Input, Inst, Kernel, Op, QueueId, Type, Value,
 };
 use myriad_kernel::print;
 use myriad_world::plan::{Pass, Plan};
 
 use super::stages::{Stage, stages};
 use super::{Binding, Signature, Total};
+use crate::storage::count_columns;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
@@ -20,24 +21,26 @@ pub enum Purpose {
 
 /// Statements that go around a piece of code.
 #[derive(Default)]
-struct Around {
-    before: String,
-    after: String,
+pub struct Around {
+    pub before: String,
+    pub after: String,
 }
 
 pub struct Function<'a> {
-    plan: &'a Plan,
-    pass: &'a Pass,
-    kernel: &'a Kernel,
-    purpose: Purpose,
+    pub plan: &'a Plan,
+    pub pass: &'a Pass,
+    pub kernel: &'a Kernel,
+    pub purpose: Purpose,
     /// The operations whose results something uses.
     wanted: HashSet<&'a Op>,
+    /// The columns in which indexes count.
+    pub counts: BTreeSet<ColumnRef>,
     bindings: Vec<Binding>,
-    totals: Vec<Total>,
-    chunk: Around,
-    vector: Around,
+    pub totals: Vec<Total>,
+    pub chunk: Around,
+    pub vector: Around,
     /// For each queue, how many of its pushes have been spelled.
-    pushes: BTreeMap<QueueId, usize>,
+    pub pushes: BTreeMap<QueueId, usize>,
     /// How many variables have been made up.
     variables: usize,
 }
@@ -54,6 +57,7 @@ impl<'a> Function<'a> {
             kernel,
             purpose,
             wanted,
+            counts: count_columns(plan),
             bindings: Vec::new(),
             totals: Vec::new(),
             chunk: Around::default(),
@@ -99,7 +103,11 @@ while lead < end + {last} * LAG {{
             };
             code += &format!("let {value} = {kept};\n");
         }
-        code += &print::rust(kernel, stage.insts.clone(), &mut |inst| self.spell(inst));
+        let is_grid = !self.plan.table(self.pass.table).holds_entities;
+        let stencil = if is_grid { self.stencil(stage.insts.start) } else { None };
+        code += &stencil.unwrap_or_else(|| {
+            print::rust(kernel, stage.insts.clone(), &mut |inst| self.spell(inst))
+        });
         let is_needed = |value: &Value| later.iter().any(|later| later.inherited.contains(value));
         for value in stage
             .insts
@@ -111,12 +119,7 @@ while lead < end + {last} * LAG {{
             self.chunk.before += &format!("let mut {value}_ring = [{blank}; RING];\n");
             code += &format!("{value}_ring[turn(at)] = {value};\n");
         }
-        for inst in stage.foreseen.iter().map(|gather| &kernel[*gather]) {
-            if let Op::Gather { source, row } = inst.op {
-                let view = self.bind(Binding::Column(source));
-                code += &format!("foresee({view}, {row}, {});\n", inst.guard);
-            }
-        }
+        code.extend(stage.foreseen.iter().map(|gather| self.foresee(&kernel[*gather])));
         let Around { before, after } = std::mem::take(&mut self.vector);
         format!(
             "let at = lead.wrapping_sub({number} * LAG);
@@ -130,11 +133,11 @@ let mut faults = mask(false);
         )
     }
 
-    fn spell(&mut self, inst: &Inst) -> String {
+    pub fn spell(&mut self, inst: &Inst) -> String {
         let lanes = format!("both({}, live)", inst.guard);
         match inst.op {
             Op::Input(input) => self.input(input),
-            Op::Load(column) => format!("load({}, at)", self.own(column)),
+            Op::Load(column) => self.load(column),
             Op::Gather { source, row } => self.gather(source, row, inst.guard),
             Op::Fault { .. } => format!("faults = either(faults, {});", inst.guard),
             Op::Push { queue, ref record } => self.push(queue, record, &lanes),
@@ -168,98 +171,13 @@ let mut faults = mask(false);
         }
     }
 
-    fn input(&mut self, input: Input) -> String {
-        let constants = self.plan.constants;
-        let constant = |number: u32| {
-            assert!((number as usize) < constants, "a kernel reads only the plan's constants");
-            format!("*call.constants.add({number})")
-        };
-        match input {
-            Input::Row => "row".into(),
-            Input::Tick => "splat(call.tick)".into(),
-            Input::Constant(number) => format!("splat({})", constant(number)),
-            Input::RowQuotient(number) => {
-                let divisor = self.variable(&format!("Divisor::new({})", constant(number)));
-                format!("{divisor}.quotient(row)")
-            }
-        }
-    }
-
-    fn gather(&mut self, source: ColumnRef, row: Value, guard: Value) -> String {
-        let column = format!("whole({})", self.bind(Binding::Column(source)));
-        if self.kernel[row].uniform {
-            format!("look_once({column}, {row})")
-        } else if !self.plan.table(self.pass.table).holds_entities {
-            format!("look_along({column}, {row})")
-        } else {
-            // Idle lanes all read the first row, which is then in the cache.
-            format!("look_up({column}, select({guard}, {row}, splat(0)))")
-        }
-    }
-
-    fn push(&mut self, queue: QueueId, record: &[Value], lanes: &str) -> String {
-        let bound = self.plan.queues[queue.index()].bound;
-        let earlier = self.pushes.entry(queue).or_default();
-        let place = std::mem::replace(earlier, *earlier + 1);
-        let name = format!("queue{}", queue.index());
-        if self.purpose == Purpose::Count {
-            if bound != Bound::Counted {
-                return String::new();
-            }
-            if place == 0 {
-                let (tallies, sum) =
-                    (self.bind(Binding::Tallies(queue)), self.variable("SumWords::new()"));
-                self.vector.before += &format!("let mut {name} = splat(0);\n");
-                self.vector.after +=
-                    &format!("store({tallies}, at, {name});\n{sum}.include({name});\n");
-                self.total(Total::Records(queue), &format!("{sum}.total()"));
-            }
-            return format!("{name} = tally({name}, {lanes});");
-        }
-        let fields = list((0..record.len()).map(|word| self.bind(Binding::Field(queue, word))));
-        if place == 0 {
-            self.open_queue(queue, &name, &fields, record.len());
-        }
-        let record = list(record.iter().map(Value::to_string));
-        match bound {
-            Bound::Counted => format!("{name}.push({fields}, {record}, {lanes});"),
-            Bound::AtMost(most) if place >= most as usize => {
-                unreachable!("a kernel pushes no more than its queue's bound")
-            }
-            Bound::AtMost(1) => format!("append({fields}, &mut {name}_next, {record}, {lanes});"),
-            Bound::AtMost(_) => format!("{name}[{place}] = (bits({lanes}), {record});"),
-        }
-    }
-
-    /// Declares what the pushes to a queue share.
-    fn open_queue(&mut self, queue: QueueId, name: &str, fields: &str, words: usize) {
-        let next = format!("{name}_next");
-        let first = match self.plan.queues[queue.index()].bound {
-            Bound::AtMost(1) => "start".into(),
-            Bound::AtMost(most) => {
-                self.vector.before +=
-                    &format!("let mut {name} = [(0, [splat(0); {words}]); {most}];\n");
-                self.vector.after += &format!("append_in_turn({fields}, &mut {next}, &{name});\n");
-                format!("start * {most}")
-            }
-            Bound::Counted => {
-                let tallies = self.bind(Binding::Tallies(queue));
-                self.vector.before +=
-                    &format!("let mut {name} = Places::new(&mut {next}, load({tallies}, at));\n");
-                format!("*call.totals.add({}) as usize", self.totals.len())
-            }
-        };
-        self.chunk.before += &format!("let mut {next} = {first};\n");
-        self.total(Total::Records(queue), &format!("{next} as u64"));
-    }
-
     /// The view of a column of the pass's own table.
-    fn own(&mut self, column: ColumnId) -> String {
+    pub fn own(&mut self, column: ColumnId) -> String {
         self.bind(Binding::Column(ColumnRef { table: self.pass.table, column }))
     }
 
     /// The name of a binding's view.
-    fn bind(&mut self, binding: Binding) -> String {
+    pub fn bind(&mut self, binding: Binding) -> String {
         let slot = self.bindings.iter().position(|known| *known == binding).unwrap_or_else(|| {
             let slot = self.bindings.len();
             self.bindings.push(binding);
@@ -270,19 +188,20 @@ let mut faults = mask(false);
     }
 
     /// The name of a new variable that lasts for the whole chunk.
-    fn variable(&mut self, first: &str) -> String {
+    pub fn variable(&mut self, first: &str) -> String {
         self.variables += 1;
         let name = format!("state{}", self.variables);
         self.chunk.before += &format!("let mut {name} = {first};\n");
         name
     }
 
-    fn total(&mut self, total: Total, value: &str) {
+    pub fn total(&mut self, total: Total, value: &str) {
         self.chunk.after += &format!("*call.totals.add({}) = {value};\n", self.totals.len());
         self.totals.push(total);
     }
 }
 
-fn list(items: impl Iterator<Item = String>) -> String {
+/// Spells an array.
+pub fn list(items: impl Iterator<Item = String>) -> String {
     format!("[{}]", items.collect::<Vec<_>>().join(", "))
 }

@@ -1,7 +1,10 @@
 //! Writes the Rust source of a plan's library. Only numbers from the model reach it.
 
 mod function;
+mod queues;
+mod reads;
 mod stages;
+mod stencil;
 
 use myriad_kernel::ir::{Bound, ColumnRef, QueueId, TableId};
 use myriad_kernel::{Result, passes};
@@ -35,6 +38,8 @@ pub struct Signature {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Binding {
     Column(ColumnRef),
+    /// The counts of an index that fit in a byte, four to a word.
+    SmallCounts(ColumnRef),
     /// The list of a table's dead rows.
     Dead(TableId),
     /// One word of each record of a queue.

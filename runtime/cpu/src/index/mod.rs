@@ -3,173 +3,173 @@
 //! A grid that fits the cache, with one thread on it, is indexed in place. Otherwise the members
 //! are first dealt into stripes of cells that do fit, and one thread has each stripe to itself.
 
+mod deal;
 mod stripe;
 
-use std::mem::take;
+use std::mem::swap;
+use std::sync::{Mutex, PoisonError};
 
 use myriad_world::plan::Index;
 
-use crate::prelude::hint::prefetch;
-use crate::team::{SharedWord, Team};
+use crate::column::Column;
+use crate::generate::Binding;
+use crate::team::Team;
 use crate::world::World;
-use stripe::{Order, Stripe};
+use deal::Deal;
+use stripe::{Counts, Order, Stripe};
 
-/// The spare words that an index needs for each member.
-pub const MEMBER_WORDS: usize = 5;
 /// The most cells that are indexed in place.
 const MOST_CELLS_IN_PLACE: usize = 1 << 21;
-const LEAST_STRIPE_CELLS: usize = 1 << 16;
-/// Dealing to more stripes than this at once misses the cache at each.
-const MOST_STRIPES: usize = 128;
-/// The CPU cannot follow so many streams of places on its own.
-const PLACES_AHEAD: usize = 32;
+
+/// The memory of one index, beside the columns that the plan gives it.
+#[derive(Default)]
+pub struct Workspace {
+    /// The counts, a byte for each cell. The plan's column holds only those that are too large.
+    pub small_counts: Column,
+    /// Where cells are counted and chained. Between indexes it is all zero.
+    pub heads: Column,
+    /// Where members are linked, dealt and sorted.
+    pub members: Column,
+}
+
+impl Workspace {
+    /// Enough for a whole grid that is indexed in place, or else for a stripe on each thread.
+    pub fn head_words(cells: u64) -> u64 {
+        cells.min((cells / 4).max(MOST_CELLS_IN_PLACE as u64))
+    }
+
+    /// Enough for a stripe's spare words, and for the dealt cells, lots and ranks.
+    pub fn member_words(members: u64) -> u64 {
+        members * (stripe::SPARE_WORDS as u64 + 3)
+    }
+}
+
+/// An index, with all that it writes taken out of the world.
+struct Job<'a> {
+    index: &'a Index,
+    counts: Column,
+    ranks: Column,
+    workspace: Workspace,
+}
 
 impl World {
-    pub fn index(&mut self, index: &Index, team: Team) {
-        let (members, grid) = (index.members.index(), index.count.table.index());
-        let [rows, cells] = [members, grid].map(|table| self.books.rows[table] as usize);
-        let team = team.sized_for(rows + cells / 8);
-        let tables = &mut self.storage.tables;
-        let mut counts = take(&mut tables[grid][index.count.column.index()]);
-        let mut ranked = index.ranking.map(|at| (at, take(&mut tables[members][at.rank.index()])));
-
-        let (table, spare) = (&tables[members], &mut self.storage.members[..]);
-        let (order_spare, spare) = spare.split_at_mut(stripe::SPARE_WORDS * rows);
-        let order = ranked.as_mut().map(|(at, ranks)| Order {
-            lots: &table[at.lot.index()][..rows],
-            ranks: &mut ranks[..rows],
-            spare: order_spare,
-        });
-        let whole = Stripe {
-            cells: &table[index.cell.index()][..rows],
-            counts: &mut counts[..cells],
-            order,
-        };
-        if team.is_shared() || cells > MOST_CELLS_IN_PLACE {
-            index_by_stripes(whole, spare, team);
-        } else {
-            whole.index();
+    /// Builds the first of `indexes`, which are consecutive steps, and gives how many it built.
+    /// With few threads, an index for each is faster than dealing, so it may build several.
+    pub fn index<'a>(&mut self, indexes: impl Iterator<Item = &'a Index>, team: Team) -> usize {
+        let mut jobs: Vec<Job> = Vec::new();
+        for index in indexes {
+            if !jobs.iter().all(|job| self.can_run_beside(job.index, index)) {
+                break;
+            }
+            jobs.push(self.lend(index));
         }
+        let (tables, rows) = (&self.storage.tables, &self.books.rows);
+        let work =
+            |job: &Job| rows[job.index.members.index()] + rows[job.index.count.table.index()] / 8;
+        let team = team.sized_for(jobs.iter().map(|job| work(job) as usize).sum());
+        if team.threads <= jobs.len() {
+            team.each(jobs.iter_mut(), |job| job.run(tables, rows, Team { threads: 1, ..team }));
+        } else {
+            jobs.iter_mut().for_each(|job| job.run(tables, rows, team));
+        }
+        let built = jobs.len();
+        jobs.iter_mut().for_each(|job| self.exchange(job));
+        built
+    }
 
-        tables[grid][index.count.column.index()] = counts;
-        if let Some((at, ranks)) = ranked {
-            tables[members][at.rank.index()] = ranks;
+    fn can_run_beside(&self, a: &Index, b: &Index) -> bool {
+        let is_small = |index: &Index| {
+            self.books.rows[index.count.table.index()] as usize <= MOST_CELLS_IN_PLACE
+        };
+        a.members != b.members && a.count != b.count && is_small(a) && is_small(b)
+    }
+
+    fn lend<'a>(&mut self, index: &'a Index) -> Job<'a> {
+        let (counts, ranks, workspace) = Default::default();
+        let mut job = Job { index, counts, ranks, workspace };
+        self.exchange(&mut job);
+        job
+    }
+
+    /// Swaps what the job writes between it and the world.
+    fn exchange(&mut self, job: &mut Job) {
+        let Index { members, count, ranking, .. } = *job.index;
+        swap(&mut job.workspace, self.storage.workspace(count));
+        swap(&mut job.counts, self.storage.bound(Binding::Column(count)));
+        if let Some(ranking) = ranking {
+            swap(&mut job.ranks, &mut self.storage.tables[members.index()][ranking.rank.index()]);
         }
     }
 }
 
-fn index_by_stripes(whole: Stripe, spare: &mut [u32], team: Team) {
+impl Job<'_> {
+    fn run(&mut self, tables: &[Vec<Column>], rows: &[u32], team: Team) {
+        let (index, Workspace { small_counts, heads, members }) = (self.index, &mut self.workspace);
+        let [rows, cells] =
+            [index.members, index.count.table].map(|table| rows[table.index()] as usize);
+        let table = &tables[index.members.index()];
+        let (order_spare, spare) = members.split_at_mut(stripe::SPARE_WORDS * rows);
+        let whole = Stripe {
+            cells: &table[index.cell.index()][..rows],
+            counts: Counts {
+                small: &mut bytemuck::cast_slice_mut(small_counts)[..cells],
+                large: &mut self.counts[..cells],
+            },
+            order: index.ranking.map(|ranking| Order {
+                lots: &table[ranking.lot.index()][..rows],
+                ranks: &mut self.ranks[..rows],
+                spare: order_spare,
+            }),
+        };
+        if team.is_shared() || cells > MOST_CELLS_IN_PLACE {
+            index_by_stripes(whole, heads, spare, team);
+        } else {
+            whole.index(heads);
+        }
+    }
+}
+
+fn index_by_stripes(whole: Stripe, heads: &mut [u32], spare: &mut [u32], team: Team) {
     let Stripe { cells, counts, mut order } = whole;
     let rows = cells.len();
     let (dealt_cells, spare) = spare.split_at_mut(rows);
     let (dealt_lots, dealt_ranks) = spare.split_at_mut(rows);
-    let mut deal = Deal::new(cells, counts.len(), team);
-    let (sizes, stripe_cells) = (deal.arrange(), 1 << deal.shift);
-    deal.carry_out(dealt_cells, order.as_mut().map(|order| (order, &mut *dealt_lots)));
+    let (places, lots, dealt_ranks) = match &mut order {
+        // A member's rank is its place until the stripes are done.
+        Some(order) => (&mut *order.ranks, Some(order.lots), &mut dealt_ranks[..rows]),
+        None => (&mut dealt_ranks[..rows], None, Default::default()),
+    };
+    let deal = Deal::new(cells, counts.small.len(), places, team);
+    let (stripe_cells, sizes) = (deal.stripe_cells(), deal.sizes());
+    deal.carry_out(places, dealt_cells, lots.map(|lots| (lots, &mut *dealt_lots)));
 
     let mut left = (&dealt_cells[..], &dealt_lots[..], &mut dealt_ranks[..]);
     let mut spare = order.as_mut().map(|order| &mut *order.spare);
-    let stripes = counts.chunks_mut(stripe_cells).zip(&sizes).map(|(counts, size)| {
+    let counts = counts.small.chunks_mut(stripe_cells).zip(counts.large.chunks_mut(stripe_cells));
+    let stripes = counts.zip(sizes).map(|((small, large), size)| {
         const FITS: &str = "every member has a place";
         let order = spare.as_mut().map(|spare| Order {
-            lots: left.1.split_off(..*size).expect(FITS),
-            ranks: left.2.split_off_mut(..*size).expect(FITS),
+            lots: left.1.split_off(..size).expect(FITS),
+            ranks: left.2.split_off_mut(..size).expect(FITS),
             spare: spare.split_off_mut(..stripe::SPARE_WORDS * size).expect(FITS),
         });
-        Stripe { cells: left.0.split_off(..*size).expect(FITS), counts, order }
-    });
-    team.each(stripes, Stripe::index);
-
-    let Some(order) = order else { return };
-    let outside = sizes.last().copied().unwrap_or(0);
-    dealt_ranks[rows - outside..rows].fill(0);
-    team.each(order.ranks.chunks_mut(deal.block_rows), |places| {
-        let dealt_ranks = &*dealt_ranks;
-        for place in places {
-            prefetch(dealt_ranks.as_ptr(), *place as usize + PLACES_AHEAD);
-            *place = dealt_ranks[*place as usize];
+        Stripe {
+            cells: left.0.split_off(..size).expect(FITS),
+            counts: Counts { small, large },
+            order,
         }
     });
-}
+    // A thread keeps to one piece of the heads, which stays in its cache.
+    let piece_cells = stripe_cells.min(heads.len());
+    let pieces: Vec<_> = heads.chunks_exact_mut(piece_cells).map(Mutex::new).collect();
+    team.each(stripes, |stripe| {
+        let piece = &pieces[rayon::current_thread_index().unwrap_or(0) % pieces.len()];
+        stripe.index(&mut piece.lock().unwrap_or_else(PoisonError::into_inner));
+    });
 
-/// Where the members go. Each thread deals a block of rows, and has its own part of each stripe.
-struct Deal<'a> {
-    cells: &'a [u32],
-    team: Team,
-    block_rows: usize,
-    /// A stripe has 2^shift cells.
-    shift: u32,
-    /// The stripe of the members that are in no cell, which comes last.
-    outside: usize,
-    /// For each block, the next place in each stripe.
-    places: Vec<[u32; 2 * MOST_STRIPES]>,
-}
-
-impl<'a> Deal<'a> {
-    fn new(cells: &'a [u32], grid_cells: usize, team: Team) -> Self {
-        let least = team.chunk_rows.unwrap_or(LEAST_STRIPE_CELLS).min(LEAST_STRIPE_CELLS);
-        let shift = grid_cells.div_ceil(MOST_STRIPES).max(least).next_power_of_two().ilog2();
-        Self {
-            cells,
-            team,
-            block_rows: cells.len().div_ceil(team.threads).max(1),
-            shift,
-            outside: grid_cells.div_ceil(1 << shift),
-            places: vec![[0; _]; team.threads],
-        }
-    }
-
-    fn stripe_of(&self) -> impl Fn(u32) -> usize + Copy + use<> {
-        let (shift, outside) = (self.shift, self.outside as u32);
-        move |cell| usize::from(outside.min(cell >> shift) as u8)
-    }
-
-    /// Finds the first place of each block in each stripe, and gives the stripes' sizes.
-    fn arrange(&mut self) -> Vec<usize> {
-        let stripe_of = self.stripe_of();
-        let blocks = self.cells.chunks(self.block_rows).zip(&mut self.places);
-        self.team.each(blocks, |(cells, sizes)| {
-            cells.iter().for_each(|cell| sizes[stripe_of(*cell)] += 1);
-        });
-        let mut end = 0;
-        let size = |stripe: usize| {
-            let start = end;
-            for places in &mut self.places {
-                end += std::mem::replace(&mut places[stripe], end);
-            }
-            (end - start) as usize
-        };
-        (0..=self.outside).map(size).collect()
-    }
-
-    /// Copies each member's cell within its stripe, and its lot. Its rank is left as its place.
-    fn carry_out(&mut self, dealt_cells: &mut [u32], order: Option<(&mut Order, &mut [u32])>) {
-        let (stripe_of, within) = (self.stripe_of(), (1 << self.shift) - 1);
-        let dealt_cells = SharedWord::slice(dealt_cells);
-        let deal = move |places: &mut [u32; _], cell: u32| {
-            let place = places[stripe_of(cell)];
-            places[stripe_of(cell)] = place + 1;
-            prefetch(dealt_cells.as_ptr().cast(), place as usize + PLACES_AHEAD);
-            dealt_cells[place as usize].set(cell & within);
-            place
-        };
-        let blocks = self.cells.chunks(self.block_rows).zip(&mut self.places);
-        let Some((order, dealt_lots)) = order else {
-            return self.team.each(blocks, move |(cells, places)| {
-                cells.iter().for_each(|cell| _ = deal(places, *cell));
-            });
-        };
-        let dealt_lots = SharedWord::slice(dealt_lots);
-        let orders =
-            order.lots.chunks(self.block_rows).zip(order.ranks.chunks_mut(self.block_rows));
-        self.team.each(blocks.zip(orders), move |((cells, places), (lots, ranks))| {
-            let (deal, dealt_lots) = (deal, dealt_lots);
-            for ((cell, lot), rank) in cells.iter().zip(lots).zip(ranks) {
-                let place = deal(places, *cell);
-                prefetch(dealt_lots.as_ptr().cast(), place as usize + PLACES_AHEAD);
-                dealt_lots[place as usize].set(*lot);
-                *rank = place;
-            }
-        });
+    // What is left are the members that are in no cell.
+    left.2.fill(0);
+    if let Some(order) = order {
+        deal.take_back(dealt_ranks, order.ranks);
     }
 }

@@ -11,8 +11,8 @@ pub const SPARE_WORDS: usize = 2;
 /// A link holds a member's number in its low bits, and above them the length of its chain.
 const MEMBER_BITS: u32 = 24;
 const ONE_LONG: u32 = 1 << MEMBER_BITS;
-/// How many members have their comparisons made together.
-const COMPARED_AT_ONCE: usize = 512;
+/// How many members or cells go through several short loops together, in the nearest cache.
+const AT_ONCE: usize = 512;
 /// How far ahead of their use cells and chained members are fetched.
 const CELLS_AHEAD: usize = 48;
 const PAIRS_AHEAD: usize = 16;
@@ -22,8 +22,16 @@ const MOST_PAIRS_PER_MEMBER: usize = 6;
 pub struct Stripe<'a> {
     /// Each member's cell. One that `counts` does not have is no cell.
     pub cells: &'a [u32],
-    pub counts: &'a mut [u32],
+    pub counts: Counts<'a>,
     pub order: Option<Order<'a>>,
+}
+
+/// The members in each cell. Kernels gather these at random, so they are kept in bytes.
+pub struct Counts<'a> {
+    /// Each count, or 255 if it is more.
+    pub small: &'a mut [u8],
+    /// The counts, wherever `small` is 255.
+    pub large: &'a mut [u32],
 }
 
 pub struct Order<'a> {
@@ -33,23 +41,56 @@ pub struct Order<'a> {
 }
 
 impl Stripe<'_> {
-    pub fn index(self) {
+    /// `heads` has at least a word for each cell, and is all zero before and after.
+    pub fn index(self, heads: &mut [u32]) {
         let Self { cells, counts, order } = self;
-        let Some(Order { lots, ranks, spare }) = order else { return count(cells, counts) };
+        let heads = &mut heads[..counts.small.len()];
+        let Some(Order { lots, ranks, spare }) = order else {
+            count(cells, heads);
+            return counts.take_from(heads);
+        };
         let links = &mut spare[..cells.len()];
-        if cells.len() <= ONE_LONG as usize && chain(cells, counts, links) {
-            counts.iter_mut().for_each(|link| *link >>= MEMBER_BITS);
+        if cells.len() <= ONE_LONG as usize && chain(cells, heads, links) {
+            take_lengths(heads, counts.small);
             rank_by_chains(links, lots, ranks);
         } else {
-            count(cells, counts);
+            heads.fill(0);
+            count(cells, heads);
             ranks.fill(0);
-            rank_by_sorting(cells, counts, lots, ranks, spare.as_chunks_mut().0);
+            rank_by_sorting(cells, heads, lots, ranks, spare.as_chunks_mut().0);
+            counts.take_from(heads);
         }
     }
 }
 
+impl Counts<'_> {
+    fn take_from(self, counts: &mut [u32]) {
+        let blocks = self.small.chunks_mut(AT_ONCE).zip(self.large.chunks_mut(AT_ONCE));
+        for ((small, large), counts) in blocks.zip(counts.chunks_mut(AT_ONCE)) {
+            // No count reaches 2^31, and every CPU has the signed form in SIMD.
+            let narrow = |count: u32| (count as i32).clamp(0, 255) as u8;
+            small.iter_mut().zip(&*counts).for_each(|(small, count)| *small = narrow(*count));
+            if small.contains(&u8::MAX) {
+                large.copy_from_slice(counts);
+            }
+            counts.fill(0);
+        }
+    }
+}
+
+#[inline(never)]
+fn take_lengths(heads: &mut [u32], lengths: &mut [u8]) {
+    let ((lengths, odd_lengths), (heads, odd_heads)) =
+        (lengths.as_chunks_mut::<16>(), heads.as_chunks_mut::<16>());
+    let take = |head: &mut u32| (std::mem::take(head) >> MEMBER_BITS) as u8;
+    for (lengths, heads) in lengths.iter_mut().zip(heads) {
+        prefetch(heads.as_ptr(), AT_ONCE);
+        *lengths = heads.each_mut().map(take);
+    }
+    odd_lengths.iter_mut().zip(odd_heads).for_each(|(length, head)| *length = take(head));
+}
+
 fn count(cells: &[u32], counts: &mut [u32]) {
-    counts.fill(0);
     for cell in cells {
         if let Some(count) = counts.get_mut(*cell as usize) {
             *count += 1;
@@ -60,9 +101,8 @@ fn count(cells: &[u32], counts: &mut [u32]) {
 /// Links each cell to its last member, and each member to the one before. Gives up on a crowd.
 #[inline(never)]
 fn chain(cells: &[u32], heads: &mut [u32], links: &mut [u32]) -> bool {
-    heads.fill(0);
     let (mut budget, mut member) = (MOST_PAIRS_PER_MEMBER * cells.len(), 0);
-    for links in links.chunks_mut(COMPARED_AT_ONCE) {
+    for links in links.chunks_mut(AT_ONCE) {
         let own = &cells[member as usize..];
         let ahead =
             own.get(CELLS_AHEAD..).filter(|ahead| ahead.len() >= links.len()).unwrap_or(own);
@@ -88,28 +128,31 @@ fn chain(cells: &[u32], heads: &mut [u32], links: &mut [u32]) -> bool {
 #[inline(never)]
 fn rank_by_chains(links: &[u32], lots: &[u32], ranks: &mut [u32]) {
     let (lots, ranks) = (&lots[..links.len()], &mut ranks[..links.len()]);
-    // Each member that has comparisons left, and its link to the next one to compare with.
-    let mut pairs = [[0; 2]; COMPARED_AT_ONCE];
-    for (first, some) in (0..).step_by(COMPARED_AT_ONCE).zip(links.chunks(COMPARED_AT_ONCE)) {
+    // The members that have comparisons left, and each one's link to the next to compare with.
+    let (mut members, mut others) = ([0u32; AT_ONCE], [0; AT_ONCE]);
+    for (first, some) in (0..).step_by(AT_ONCE).zip(links.chunks(AT_ONCE)) {
         // Chains lead only backwards, so nothing has touched these ranks yet.
         ranks[first as usize..][..some.len()].fill(0);
         let mut waiting = 0;
         for (member, link) in (first..).zip(some) {
-            pairs[waiting % COMPARED_AT_ONCE] = [member, *link];
+            members[waiting % AT_ONCE] = member;
             waiting += usize::from(*link != 0);
+        }
+        for (member, link) in members[..waiting].iter().zip(&mut others) {
+            *link = links[*member as usize];
         }
         while waiting > 0 {
             for at in 0..std::mem::take(&mut waiting) {
-                let [member, link] = pairs[at % COMPARED_AT_ONCE];
-                let (own, other) = (member as usize, (link % ONE_LONG) as usize);
-                let soon = (pairs[(at + PAIRS_AHEAD) % COMPARED_AT_ONCE][1] % ONE_LONG) as usize;
+                let soon = (others[(at + PAIRS_AHEAD) % AT_ONCE] % ONE_LONG) as usize;
                 for column in [lots, ranks, links] {
                     prefetch(column.as_ptr(), soon);
                 }
+                let (member, link) = (members[at % AT_ONCE], others[at % AT_ONCE]);
+                let (own, other) = (member as usize, (link % ONE_LONG) as usize);
                 let is_after = u32::from(lots[own] > lots[other]);
                 ranks[own] += is_after;
                 ranks[other] += 1 - is_after;
-                pairs[waiting % COMPARED_AT_ONCE] = [member, links[other]];
+                (members[waiting % AT_ONCE], others[waiting % AT_ONCE]) = (member, links[other]);
                 waiting += usize::from(link >= 2 * ONE_LONG);
             }
         }

@@ -31,10 +31,8 @@ pub fn turn(row: usize) -> usize {
 #[inline(always)]
 pub fn foresee(view: View, rows: Words, chosen: Mask) {
     if view.length >= LEAST_FORESEEN_WORDS {
-        // Loading each index from memory is cheaper than taking it out of a register.
-        let rows = unpack(select(chosen, rows, splat(0)));
-        for row in std::hint::black_box(&rows) {
-            prefetch(view.words, *row as usize);
+        for row in unpack(select(chosen, rows, splat(0))) {
+            prefetch(view.words, row as usize);
         }
     }
 }
@@ -63,9 +61,9 @@ pub unsafe fn store(view: View, row: usize, value: Words) {
 /// A whole column, to gather from.
 #[inline(always)]
 pub unsafe fn whole<'a>(view: View) -> &'a [u32] {
-    // SAFETY: no view is empty, and nothing writes a column while a pass gathers from it.
+    // SAFETY: a view has at least a vector, and nothing writes a column while a pass gathers from it.
     unsafe {
-        std::hint::assert_unchecked(view.length > 0);
+        std::hint::assert_unchecked(view.length >= LANES);
         std::slice::from_raw_parts(view.words, view.length)
     }
 }

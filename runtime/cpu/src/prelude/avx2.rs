@@ -140,14 +140,23 @@ pub fn compress(to: &mut [u32; LANES], words: Words, chosen: u32) {
     }
 }
 
-/// Each lane's word of `from`, or its last word where the index is beyond it.
+/// Each lane's item of `from`, or its last item where the index is beyond it.
+///
+/// AVX2's own gather is microcoded on AMD's CPUs and on many of Intel's, and loses to plain loads.
 #[inline(always)]
-pub fn look_up(from: &[u32], index: Words) -> Words {
+pub fn look_up<T: Copy + Into<u32>>(from: &[T], index: Words) -> Words {
     assert!(!from.is_empty());
-    let index = min(index, pack([(from.len() - 1).min(i32::MAX as usize) as u32; LANES]));
-    let from = from.as_ptr().cast();
-    // SAFETY: the CPU has AVX2, and each index is within `from`, also when read as signed.
-    unsafe {
-        Words(_mm256_i32gather_epi32::<4>(from, index.0), _mm256_i32gather_epi32::<4>(from, index.1))
+    let index = unpack(min(index, pack([(from.len() - 1) as u32; LANES])));
+    let mut items = [0; LANES];
+    for lane in 0..LANES {
+        // SAFETY: each index is within `from`.
+        items[lane] = unsafe { *from.get_unchecked(index[lane] as usize) }.into();
     }
+    pack(items)
+}
+
+/// As [`look_up`], for the bytes of `from`.
+#[inline(always)]
+pub fn look_up_bytes(from: &[u32], index: Words) -> Words {
+    look_up(super::derived::bytes_of(from), index)
 }

@@ -144,3 +144,11 @@ pub fn look_up(from: &[u32], index: Words) -> Words {
     // SAFETY: the CPU has AVX-512, and each index is within `from`, also when read as signed.
     unsafe { _mm512_i32gather_epi32::<4>(index, from.as_ptr().cast()) }
 }
+
+/// As [`look_up`], for the bytes of `from`.
+#[inline(always)]
+pub fn look_up_bytes(from: &[u32], index: Words) -> Words {
+    let index = min(index, pack([(4 * from.len() - 1) as u32; LANES]));
+    let words = look_up(from, shift_right(index, pack([2; LANES])));
+    and(shift_right(words, shift_left(index, pack([3; LANES]))), pack([255; LANES]))
+}

@@ -99,20 +99,86 @@ impl Divisor {
     }
 }
 
-/// As `look_up`, but with one plain load where the indices are consecutive, as a stencil's are.
+/// The distance from `at` to the last cell of a span of whole vectors that stops short of the end
+/// of its line, where a stencil would cross the edge.
+#[inline(always)]
+pub fn last_of_span(at: usize, end: usize, widths: &[u32]) -> Option<u32> {
+    const MARGIN: u32 = 4;
+    let left = |width: &u32| (width - at as u32 % (*width).max(1)).saturating_sub(MARGIN);
+    let cells = widths.iter().map(left).fold((end - at) as u32, u32::min);
+    (cells - cells % LANES as u32).checked_sub(1)
+}
+
+/// Whether `first` to `first + last` ascend, both as signed and as unsigned numbers.
+#[inline(always)]
+pub fn never_wraps(first: u32, last: u32) -> bool {
+    (first & i32::MAX as u32) + last <= i32::MAX as u32
+}
+
+/// The words from `first` on, or the last words if there are too few.
+#[inline(always)]
+pub fn load_run(from: &[u32], first: usize) -> Words {
+    pack(*from[first.min(from.len().saturating_sub(LANES))..].first_chunk().unwrap())
+}
+
+/// The items at `index`, if those are consecutive, as a stencil's are.
+#[inline(always)]
+fn run_at<T>(from: &[T], index: Words) -> Option<&[T; LANES]> {
+    let first = unpack(index)[0];
+    let run = from.get(first as usize..)?.first_chunk()?;
+    (!any(not(equal(index, ascending(first))))).then_some(run)
+}
+
+/// As `look_up`, but with one plain load where the indices are consecutive.
 #[inline(always)]
 pub fn look_along(from: &[u32], index: Words) -> Words {
-    let first = unpack(index)[0];
-    match from.get(first as usize..).and_then(<[u32]>::first_chunk) {
-        Some(run) if !any(not(equal(index, ascending(first)))) => pack(*run),
-        _ => look_up(from, index),
+    match run_at(from, index) {
+        Some(run) => pack(*run),
+        None => look_up_seldom(from, index),
     }
+}
+
+/// One copy for all the places where a gather is the exception.
+#[cold]
+#[inline(never)]
+fn look_up_seldom(from: &[u32], index: Words) -> Words {
+    look_up(from, index)
 }
 
 /// As `look_up`, for an index that all lanes share.
 #[inline(always)]
 pub fn look_once(from: &[u32], index: Words) -> Words {
     splat(from[(from.len() - 1).min(unpack(index)[0] as usize)])
+}
+
+/// The counts of an index: a byte of `small`, or where that is full a word of `large`.
+#[inline(always)]
+pub fn count_up(small: &[u32], large: &[u32], cells: Words) -> Words {
+    widen_counts(look_up_bytes(small, cells), large, cells)
+}
+
+#[inline(always)]
+pub fn bytes_of(words: &[u32]) -> &[u8] {
+    // SAFETY: any words are four times as many bytes.
+    unsafe { std::slice::from_raw_parts(words.as_ptr().cast(), 4 * words.len()) }
+}
+
+/// As `count_up`, but with one plain load where the cells are consecutive.
+#[inline(always)]
+pub fn count_along(small: &[u32], large: &[u32], cells: Words) -> Words {
+    match run_at(bytes_of(small), cells) {
+        Some(run) => widen_counts(pack(run.map(u32::from)), large, cells),
+        None => count_up(small, large, cells),
+    }
+}
+
+#[inline(always)]
+fn widen_counts(small: Words, large: &[u32], cells: Words) -> Words {
+    let is_full = equal(small, splat(255));
+    if !any(is_full) {
+        return small;
+    }
+    select(is_full, look_up_seldom(large, cells), small)
 }
 
 /// A local array as plain words: its first element's lanes, then its second's.
@@ -133,7 +199,7 @@ fn common_index(index: Words, lanes: Mask) -> (usize, bool) {
 pub fn read_local(array: &[Words], index: Words, lanes: Mask) -> Words {
     match common_index(index, lanes) {
         (common, true) => array[common.min(array.len() - 1)],
-        _ => look_up(words_of(array), add(mul(index, splat(LANES as u32)), ascending(0))),
+        _ => look_up_seldom(words_of(array), add(mul(index, splat(LANES as u32)), ascending(0))),
     }
 }
 

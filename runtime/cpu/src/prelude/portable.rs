@@ -107,9 +107,15 @@ pub fn compress(to: &mut [u32; LANES], words: Words, chosen: u32) {
     }
 }
 
-/// Each lane's word of `from`, or its last word where the index is beyond it.
+/// Each lane's item of `from`, or its last item where the index is beyond it.
 #[inline(always)]
-pub fn look_up(from: &[u32], index: Words) -> Words {
+pub fn look_up<T: Copy + Into<u32>>(from: &[T], index: Words) -> Words {
     let last = from.len() - 1;
-    index.map(|index| from[last.min(index as usize)])
+    index.map(|index| from[last.min(index as usize)].into())
+}
+
+/// As [`look_up`], for the bytes of `from`.
+#[inline(always)]
+pub fn look_up_bytes(from: &[u32], index: Words) -> Words {
+    look_up(super::derived::bytes_of(from), index)
 }

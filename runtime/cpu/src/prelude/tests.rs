@@ -161,6 +161,13 @@ macro_rules! suite {
                     assert_eq!(unpack(look_up(&column, pack(index))), wanted);
                     assert_eq!(unpack(look_along(&column, pack(index))), wanted);
 
+                    let count = |cell: u32| if cell.is_multiple_of(7) { 255 + cell } else { 6 * cell };
+                    let large: Vec<u32> = (0..40).map(count).collect();
+                    let small: Vec<u32> = large.as_chunks::<4>().0.iter().map(|four| u32::from_ne_bytes(four.map(|count| count.min(255) as u8))).collect();
+                    let wanted = index.map(|cell| count(cell.min(39)));
+                    assert_eq!(unpack(count_up(&small, &large, pack(index))), wanted);
+                    assert_eq!(unpack(count_along(&small, &large, pack(index))), wanted);
+
                     let mut array = [splat(0); 5];
                     write_local(&mut array, pack(index), ascending(1), mask(true));
                     let read = unpack(read_local(&array, pack(index), mask(true)));
