@@ -20,7 +20,7 @@ pub struct Batch {
 
 impl Batch {
     pub fn new(program: Program, worlds: &[Founding], chunk_rows: Option<usize>) -> Result<Self> {
-        let worlds = worlds.iter().map(|founding| World::new(&program.plan, founding));
+        let worlds = worlds.par_iter().map(|founding| World::new(&program.plan, founding));
         let worlds = worlds.collect::<Result<_>>()?;
         Ok(Self { program, worlds, chunk_rows, seconds: None })
     }

@@ -1,9 +1,8 @@
 //! A column of words: aligned, padded to whole vectors, and zero at first.
 
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use bytemuck::{Pod, Zeroable};
 use memmap2::MmapMut;
 use myriad_kernel::{Code, Error, Result};
 
@@ -15,21 +14,20 @@ const LEAST_MAPPED_BYTES: u64 = HUGE_PAGE / 2;
 /// Mapped columns start at different offsets below this, so that the same row of each does not
 /// compete for one set of the cache.
 const STAGGER: u64 = 64 << 10;
-/// What the allocator may spend on a block, beyond its contents.
+/// What alignment and the allocator may add to a block.
 const BLOCK_OVERHEAD: u64 = 128;
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C, align(64))]
-pub struct Vector([u32; MOST_LANES]);
+const VECTOR_BYTES: usize = 4 * MOST_LANES;
 
+/// Memory comes zeroed from the system, so what is never used is never touched.
 pub enum Column {
-    Heap(Vec<Vector>),
-    Mapped { map: MmapMut, start: usize, end: usize },
+    Heap { words: Box<[u32]>, used: Range<usize> },
+    Mapped { bytes: MmapMut, used: Range<usize> },
 }
 
 impl Default for Column {
     fn default() -> Self {
-        Self::Heap(Vec::new())
+        Self::Heap { words: Box::default(), used: 0..0 }
     }
 }
 
@@ -61,10 +59,10 @@ impl Column {
     }
 
     fn heap(bytes: u64) -> Option<Self> {
-        let (mut vectors, length) = (Vec::new(), bytes as usize / size_of::<Vector>());
-        vectors.try_reserve_exact(length).ok()?;
-        vectors.resize(length, Vector::zeroed());
-        Some(Self::Heap(vectors))
+        let length = bytes as usize / 4;
+        let words: Box<[u32]> = bytemuck::try_zeroed_slice_box(length + MOST_LANES).ok()?;
+        let start = words.as_ptr().align_offset(VECTOR_BYTES);
+        Some(Self::Heap { words, used: start..start + length })
     }
 
     fn map(bytes: u64) -> Option<Self> {
@@ -76,8 +74,8 @@ impl Column {
         #[cfg(target_os = "linux")]
         let _ = map.advise_range(memmap2::Advice::HugePage, aligned, pages as usize);
         let turn = MAPPED.fetch_add(1, Ordering::Relaxed);
-        let start = aligned + turn.wrapping_mul(69 * size_of::<Vector>()) % STAGGER as usize;
-        Some(Self::Mapped { map, start, end: start + bytes as usize })
+        let start = aligned + turn.wrapping_mul(69 * VECTOR_BYTES) % STAGGER as usize;
+        Some(Self::Mapped { bytes: map, used: start..start + bytes as usize })
     }
 }
 
@@ -90,8 +88,8 @@ impl Deref for Column {
 
     fn deref(&self) -> &[u32] {
         match self {
-            Self::Heap(vectors) => bytemuck::cast_slice(vectors),
-            Self::Mapped { map, start, end } => bytemuck::cast_slice(&map[*start..*end]),
+            Self::Heap { words, used } => &words[used.clone()],
+            Self::Mapped { bytes, used } => bytemuck::cast_slice(&bytes[used.clone()]),
         }
     }
 }
@@ -99,8 +97,31 @@ impl Deref for Column {
 impl DerefMut for Column {
     fn deref_mut(&mut self) -> &mut [u32] {
         match self {
-            Self::Heap(vectors) => bytemuck::cast_slice_mut(vectors),
-            Self::Mapped { map, start, end } => bytemuck::cast_slice_mut(&mut map[*start..*end]),
+            Self::Heap { words, used } => &mut words[used.clone()],
+            Self::Mapped { bytes, used } => bytemuck::cast_slice_mut(&mut bytes[used.clone()]),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn growth_keeps_words_and_alignment_and_adds_zeros() {
+        let mut column = Column::default();
+        for words in [0, 17, 5000, 300_000, 1_000_000] {
+            let kept = column.len();
+            column.grow(words, kept).unwrap();
+            assert!(column.len() as u64 >= words && column.len().is_multiple_of(MOST_LANES));
+            assert!(column.as_ptr().addr().is_multiple_of(VECTOR_BYTES));
+            assert!(column.iter().enumerate().all(|(at, word)| *word == u32::from(at < kept)));
+            column.fill(1);
+        }
+    }
+
+    #[test]
+    fn memory_that_the_system_refuses_is_an_error() {
+        assert_eq!(Column::default().grow(1 << 58, 0).unwrap_err().code(), Code::MemoryLimit);
     }
 }

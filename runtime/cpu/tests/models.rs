@@ -31,7 +31,8 @@ fn compare(model: &Model, worlds: &[&[(&str, f64)]], ticks: u32) {
             let mut authority = found(model, backend, worlds);
             let mut measurements = Vec::new();
             while authority.tick() < ticks {
-                measurements.extend(authority.advance(ticks - authority.tick(), true).unwrap());
+                let lease = authority.advance(ticks - authority.tick(), true).unwrap();
+                measurements.extend(lease.into_iter().map(|measurement| measurement.worlds));
             }
             (measurements, authority.digests().unwrap())
         });

@@ -84,3 +84,21 @@ pub fn generate(plan: &Plan, lanes: Lanes) -> Result<Generated> {
     }
     Ok(Generated { source, passes: functions })
 }
+
+#[cfg(all(test, target_arch = "x86_64"))]
+mod tests {
+    use super::*;
+    use crate::compiler::Compiler;
+
+    /// Other tests can run only the lanes that this CPU has.
+    #[test]
+    fn every_sort_of_instruction_compiles_for_avx512() {
+        let garden = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/models/garden");
+        let model = myriad_world::Model::load(garden).unwrap();
+        let source = generate(model.plan(true), Lanes::Avx512).unwrap().source;
+        assert!(!source.contains("Scent"), "no text from a model reaches the source");
+        let folder = tempfile::tempdir().unwrap();
+        let library = Compiler::find(Lanes::Avx512).unwrap().compile(&source, folder.path());
+        assert!(library.unwrap().is_file());
+    }
+}

@@ -8,16 +8,13 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::abi::View;
 use super::derived::*;
-use super::hint::prefetch;
+use super::hint::{AHEAD, prefetch};
 use super::lanes::*;
 
 /// The rows by which each stage of a kernel trails the one before.
 pub const LAG: usize = 4 * LANES;
 /// The vectors in a ring, which is enough for a value to wait through three cuts.
 pub const RING: usize = 16;
-/// How many words ahead a column is fetched. The CPU's own prefetcher falls behind when a kernel
-/// has many columns, or gathers.
-const AHEAD: usize = 192;
 /// A column of fewer words is expected to be in the cache.
 const LEAST_FORESEEN_WORDS: usize = 1 << 16;
 

@@ -1,5 +1,6 @@
 //! The lane operations that are the same for every kind of lanes.
 
+use super::hint::{AHEAD, prefetch};
 use super::lanes::*;
 
 #[inline(always)]
@@ -118,6 +119,7 @@ pub fn never_wraps(first: u32, last: u32) -> bool {
 /// The words from `first` on, or the last words if there are too few.
 #[inline(always)]
 pub fn load_run(from: &[u32], first: usize) -> Words {
+    prefetch(from.as_ptr(), first.wrapping_add(AHEAD));
     pack(*from[first.min(from.len().saturating_sub(LANES))..].first_chunk().unwrap())
 }
 

@@ -1,5 +1,10 @@
 //! Hints to the CPU's cache. The executor and its kernels both compile this file.
 
+/// How many words ahead a column is fetched. The CPU's own prefetcher falls behind when a kernel
+/// has many columns, or gathers.
+#[allow(dead_code, reason = "only kernels use it")]
+pub const AHEAD: usize = 192;
+
 /// Starts to bring word `at` of `words` into the cache. Any address is harmless.
 #[inline(always)]
 pub fn prefetch(words: *const u32, at: usize) {
