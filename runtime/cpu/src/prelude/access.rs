@@ -8,16 +8,13 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::abi::View;
 use super::derived::*;
-use super::hint::prefetch;
+use super::hint::{AHEAD, prefetch};
 use super::lanes::*;
 
 /// The rows by which each stage of a kernel trails the one before.
 pub const LAG: usize = 4 * LANES;
 /// The vectors in a ring, which is enough for a value to wait through three cuts.
 pub const RING: usize = 16;
-/// How many words ahead a column is fetched. The CPU's own prefetcher falls behind when a kernel
-/// has many columns, or gathers.
-const AHEAD: usize = 192;
 /// A column of fewer words is expected to be in the cache.
 const LEAST_FORESEEN_WORDS: usize = 1 << 16;
 
@@ -31,10 +28,8 @@ pub fn turn(row: usize) -> usize {
 #[inline(always)]
 pub fn foresee(view: View, rows: Words, chosen: Mask) {
     if view.length >= LEAST_FORESEEN_WORDS {
-        // Loading each index from memory is cheaper than taking it out of a register.
-        let rows = unpack(select(chosen, rows, splat(0)));
-        for row in std::hint::black_box(&rows) {
-            prefetch(view.words, *row as usize);
+        for row in unpack(select(chosen, rows, splat(0))) {
+            prefetch(view.words, row as usize);
         }
     }
 }
@@ -63,9 +58,9 @@ pub unsafe fn store(view: View, row: usize, value: Words) {
 /// A whole column, to gather from.
 #[inline(always)]
 pub unsafe fn whole<'a>(view: View) -> &'a [u32] {
-    // SAFETY: no view is empty, and nothing writes a column while a pass gathers from it.
+    // SAFETY: a view has at least a vector, and nothing writes a column while a pass gathers from it.
     unsafe {
-        std::hint::assert_unchecked(view.length > 0);
+        std::hint::assert_unchecked(view.length >= LANES);
         std::slice::from_raw_parts(view.words, view.length)
     }
 }
