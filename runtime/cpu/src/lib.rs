@@ -13,6 +13,8 @@ mod lanes;
 mod pass;
 mod prelude;
 mod program;
+mod sort;
+mod steps;
 mod storage;
 mod team;
 mod world;

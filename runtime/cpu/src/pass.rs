@@ -109,19 +109,21 @@ impl World {
         };
         let views = Views(function.signature.bindings.iter().map(view).collect());
         let (constants, tick, chunk_rows) = (&self.constants, self.tick, team.chunk_rows());
+        let table_rows = &self.books.rows;
         let faults = |(chunk, totals): (usize, &mut [u64])| {
             let call = Call {
                 views: views.first(),
                 constants: constants.as_ptr(),
+                rows: table_rows.as_ptr(),
                 totals: totals.as_mut_ptr(),
                 tick,
                 start: (chunk * chunk_rows) as u32,
                 end: rows.min((chunk + 1) * chunk_rows) as u32,
                 shared: team.is_shared(),
             };
-            // SAFETY: the views and totals follow the function's signature, and the constants its
-            // plan. Each column is as long as the room asks, the rows are within the room, and so
-            // are the records that were counted. The world is borrowed exclusively.
+            // SAFETY: the views and totals follow the function's signature, and the constants and
+            // books its plan. Each column is as long as the room asks, the rows are within the room,
+            // and so are the records that were counted. The world is borrowed exclusively.
             unsafe { (function.entry)(&call) }
         };
         let faulted = if team.is_shared() {

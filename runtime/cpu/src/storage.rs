@@ -12,6 +12,7 @@ use crate::column::Column;
 use crate::generate::Binding;
 use crate::index::Workspace;
 use crate::prelude::abi::MOST_LANES;
+use crate::sort;
 
 #[derive(Default)]
 pub struct Storage {
@@ -25,6 +26,8 @@ pub struct Storage {
     pub free: Column,
     /// For each column in which an index counts, what else that index needs.
     pub indexes: BTreeMap<ColumnRef, Workspace>,
+    /// Where sorts do their work.
+    pub sorting: Column,
 }
 
 /// Records that chunks have written side by side, each into a part of its own.
@@ -47,6 +50,7 @@ impl List {
 enum Place {
     Bound(Binding),
     Free,
+    Sorting,
     Members(ColumnRef),
     Heads(ColumnRef),
 }
@@ -76,6 +80,7 @@ impl Storage {
                 Place::Bound(Binding::Column(column)) => books.rows[column.table.index()] as usize,
                 Place::Bound(Binding::Dead(table)) => end(&self.dead[table.index()]),
                 Place::Bound(Binding::Field(queue, _)) => end(&self.queues[queue.index()]),
+                Place::Sorting => 0,
                 Place::Free => 2 * books.free as usize,
                 Place::Bound(Binding::Tallies(_)) | Place::Members(_) | Place::Heads(_) => 0,
                 Place::Bound(Binding::SmallCounts(_)) => usize::MAX,
@@ -83,6 +88,7 @@ impl Storage {
             let column = match place {
                 Place::Bound(binding) => self.bound(binding),
                 Place::Free => &mut self.free,
+                Place::Sorting => &mut self.sorting,
                 Place::Members(count) => &mut self.workspace(count).members,
                 Place::Heads(count) => &mut self.workspace(count).heads,
             };
@@ -155,6 +161,11 @@ fn layout(plan: &Plan, room: &Room) -> Vec<(Place, u64)> {
             (Place::Members(count), Workspace::member_words(rows(members.index()))),
         ]);
     }
+    let sorted = plan.steps().filter_map(|step| match step {
+        Step::Sort(sort) => Some(rows(sort.target.index())),
+        _ => None,
+    });
+    columns.extend(sorted.max().map(|rows| (Place::Sorting, sort::spare_words(rows))));
     columns
 }
 

@@ -46,6 +46,13 @@ impl Team {
         }
     }
 
+    /// Calls `work` with each chunk of `words`, and the place where that starts.
+    pub fn each_piece(self, words: &mut [u32], work: impl Fn(usize, &mut [u32]) + Sync) {
+        let team = self.sized_for(words.len());
+        let size = team.chunk_rows();
+        team.each(words.chunks_mut(size).enumerate(), |(number, piece)| work(number * size, piece));
+    }
+
     /// Calls `work` with each task.
     pub fn each<T: Send>(self, tasks: impl Iterator<Item = T>, work: impl Fn(T) + Sync) {
         if self.is_shared() {

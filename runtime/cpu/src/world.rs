@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::time::Instant;
 
 use myriad_kernel::Result;
+use myriad_kernel::ir::{ColumnId, TableId};
 use myriad_world::executor::{Books, Founding, Lease, Pool, Report, Room, State, Status};
 use myriad_world::plan::{Plan, Step, WORLD_TABLE};
 
@@ -53,6 +54,26 @@ impl World {
         self.books.rows.iter().copied().map(u64::from).sum()
     }
 
+    pub fn rows(&self, table: TableId) -> usize {
+        self.books.rows[table.index()] as usize
+    }
+
+    /// A column of the world's own table.
+    pub fn total(&self, column: ColumnId) -> u32 {
+        self.storage.tables[WORLD_TABLE.index()][column.index()][0]
+    }
+
+    /// Its books as others see them, in which derived tables are empty.
+    fn public_books(&self, plan: &Plan) -> Books {
+        let tables = self.books.rows.iter().zip(&plan.tables);
+        let rows = tables.map(|(rows, table)| if table.is_derived { 0 } else { *rows });
+        Books { rows: rows.collect(), ..self.books }
+    }
+
+    fn has_stopped(&self, plan: &Plan) -> bool {
+        self.resume_at.is_none() && plan.stop.is_some_and(|column| self.total(column) != 0)
+    }
+
     pub fn state(&self, plan: &Plan) -> State<'_> {
         let tables = self.storage.tables.iter().zip(&plan.tables).zip(&self.books.rows);
         let tables = tables.map(|((columns, table), rows)| {
@@ -61,7 +82,7 @@ impl World {
         });
         State {
             tick: self.tick,
-            books: self.books.clone(),
+            books: self.public_books(plan),
             tables: tables.collect(),
             free: self.storage.free.as_chunks().0[..self.books.free as usize].into(),
         }
@@ -79,9 +100,13 @@ impl World {
 
     pub fn run(&mut self, program: &Program, lease: Lease, team: Team) -> Report {
         let mut report = Report::default();
-        let status = self.serve(program, lease, team, &mut report).err().unwrap_or_default();
+        let status = match self.serve(program, lease, team, &mut report) {
+            Ok(()) if self.has_stopped(&program.plan) => Status::Stopped,
+            Ok(()) => Status::Finished,
+            Err(status) => status,
+        };
         self.has_faulted = status == Status::Faulted;
-        Report { status, tick: self.tick, books: self.books.clone(), ..report }
+        Report { status, tick: self.tick, books: self.public_books(&program.plan), ..report }
     }
 
     fn serve(
@@ -102,13 +127,13 @@ impl World {
         match lease {
             Lease::Setup if self.is_set_up => {}
             Lease::Setup => {
-                self.run_steps(program, 0..tick.start, team, report)?;
+                self.run_steps(program, 0..tick.start, false, team, report)?;
                 self.is_set_up = true;
             }
             Lease::Measure => self.measure(program, team, report)?,
             Lease::Ticks { until, measured } => {
-                while self.tick < until {
-                    self.run_steps(program, tick.clone(), team, report)?;
+                while self.tick < until && !self.has_stopped(plan) {
+                    self.run_steps(program, tick.clone(), measured, team, report)?;
                     if measured {
                         self.measure(program, team, report)?;
                     }
@@ -127,9 +152,8 @@ impl World {
     ) -> Result<(), Status> {
         let plan = &program.plan;
         let first = plan.setup.len() + plan.tick.len();
-        self.run_steps(program, first..first + plan.measure.len(), team, report)?;
-        let totals = &self.storage.tables[WORLD_TABLE.index()];
-        report.readings.extend(plan.readings.iter().map(|column| totals[column.index()][0]));
+        self.run_steps(program, first..first + plan.measure.len(), false, team, report)?;
+        report.readings.extend(plan.readings.iter().map(|column| self.total(*column)));
         Ok(())
     }
 
@@ -138,15 +162,15 @@ impl World {
         &mut self,
         program: &Program,
         steps: Range<usize>,
+        keeps_events: bool,
         team: Team,
         report: &mut Report,
     ) -> Result<(), Status> {
         let plan = &program.plan;
         let mut position = self.resume_at.take().unwrap_or(steps.start);
-        let mut left = plan.steps().take(steps.end).skip(position);
-        while let Some(step) = left.next() {
+        while let Some(step) = plan.steps().nth(position).filter(|_| position < steps.end) {
             let started = (!self.seconds.is_empty()).then(Instant::now);
-            let mut done = 1;
+            let (mut done, mut back) = (1, 0);
             let outcome = match step {
                 Step::Pass(pass) => self.pass(plan, pass, program.functions(position), team),
                 Step::Barrier(barrier) => self.barrier(plan, barrier, team, &mut report.receipts),
@@ -158,7 +182,23 @@ impl World {
                     // One thread gains nothing from a group, and would time its steps as one.
                     done = self
                         .index(indexes.take(if team.is_shared() { usize::MAX } else { 1 }), team);
-                    left.by_ref().take(done - 1).for_each(drop);
+                    Ok(())
+                }
+                Step::Resize(resize) => self.resize(resize),
+                Step::Sort(sort) => {
+                    self.sort(sort, team);
+                    Ok(())
+                }
+                Step::Scan(scan) => {
+                    self.scan(scan, team);
+                    Ok(())
+                }
+                Step::Publish(queue) => {
+                    self.publish(*queue, keeps_events, report);
+                    Ok(())
+                }
+                Step::Repeat(repeat) => {
+                    back = if self.repeat(repeat, report) { repeat.length + 1 } else { 0 };
                     Ok(())
                 }
             };
@@ -167,7 +207,7 @@ impl World {
                 self.seconds[position..][..done].iter_mut().for_each(|seconds| *seconds += share);
             }
             outcome.inspect_err(|_| self.resume_at = Some(position))?;
-            position += done;
+            position = position + done - back;
         }
         Ok(())
     }

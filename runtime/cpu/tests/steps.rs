@@ -2,85 +2,16 @@
 
 mod common;
 
-use std::sync::Arc;
-
-use common::Lockstep;
-use myriad_kernel::ir::{
-    Binary, Bound, Builder, ColumnId, ColumnRef, Input, Op, Profile, QueueId, TableId, Value,
-};
-use myriad_world::executor::{Backend, Books, Founding, Lease, Receipt, Room, State, Status};
-use myriad_world::plan::{
-    Barrier, Change, Index, NO_CELL, Pass, Plan, Queue, Ranking, Step, Table,
-};
+use common::plans::{FIRST, SECOND, config, pass, plan, rows, run, scramble, table};
+use myriad_kernel::ir::{Binary, Bound, Builder, ColumnId, ColumnRef, Input, Op, QueueId, Value};
+use myriad_world::executor::{Books, State};
+use myriad_world::plan::{Barrier, Change, Index, NO_CELL, Plan, Queue, Ranking, Step};
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
-
-const FIRST: TableId = TableId(1);
-const SECOND: TableId = TableId(2);
-
-fn config(cases: u32) -> Config {
-    let seeded = Config { rng_seed: RngSeed::Fixed(1), ..Config::default() };
-    Config { cases, failure_persistence: None, max_shrink_iters: 50, ..seeded }
-}
-
-fn table(holds_entities: bool, state_columns: usize, scratch: usize) -> Table {
-    let columns = vec![String::new(); state_columns + scratch];
-    Table { name: String::new(), holds_entities, columns, state_columns }
-}
-
-fn plan(tables: [Table; 2], queues: Vec<Queue>, tick: Vec<Step>) -> Arc<Plan> {
-    Arc::new(Plan {
-        profile: Profile::Strict,
-        tables: [table(false, 0, 0)].into_iter().chain(tables).collect(),
-        queues,
-        constants: 5,
-        setup: Vec::new(),
-        tick,
-        measure: Vec::new(),
-        readings: Vec::new(),
-    })
-}
-
-fn pass(table: TableId, build: impl FnOnce(&mut Builder)) -> Step {
-    let mut builder = Builder::new(Profile::Strict);
-    build(&mut builder);
-    Step::Pass(Pass { labels: Vec::new(), table, kernel: builder.finish(), outputs: Vec::new() })
-}
-
-/// A permutation of the words that looks random.
-fn scramble(word: u32) -> u32 {
-    let mixed = word.wrapping_mul(0x9e37_79b1);
-    (mixed ^ (mixed >> 15)).wrapping_mul(0x85eb_ca6b)
-}
-
-/// Runs from a state, granting at each pause exactly what is needed.
-fn run(plan: Arc<Plan>, constants: Vec<u32>, state: &State, ticks: u32) -> Vec<Receipt> {
-    let books = state.books.clone();
-    let records = vec![0; plan.queues.len()];
-    let mut room = Room { rows: books.rows.clone(), records, free: books.free };
-    let founding = Founding { constants, books, room: room.clone() };
-    let mut executor = Lockstep.start(plan, &[founding]).unwrap();
-    executor.load(0, state).unwrap();
-    let mut receipts = Vec::new();
-    for until in 1..=ticks {
-        loop {
-            let report = executor.run(Lease::Ticks { until, measured: false }).unwrap().remove(0);
-            receipts.extend(report.receipts);
-            let Status::Paused(needs) = report.status else {
-                assert_eq!(report.status, Status::Finished);
-                break;
-            };
-            needs.into_iter().for_each(|(pool, size)| *room.pool(pool) = size as u32);
-            executor.grow(&[(0, room.clone())]).unwrap();
-        }
-    }
-    receipts
-}
 
 /// Two kinds that die and breed at random, through every sort of queue. The first has a word of
 /// state and a word of carried scratch, and the second has only ids. Constants 0 and 1 are their
 /// chances of death in 256, and the others are the chance of each push to each queue.
-fn turnover() -> Arc<Plan> {
+fn turnover() -> Plan {
     let (word, scratch) = (ColumnId(2), ColumnId(3));
     let draw = |builder: &mut Builder, salt: u32| {
         let [slot, tick] =
@@ -125,14 +56,14 @@ fn turnover() -> Arc<Plan> {
         builder.emit(Op::Store { column: word, value });
     });
     let queues = [
-        (FIRST, FIRST, Bound::AtMost(1)),
-        (FIRST, FIRST, Bound::AtMost(2)),
-        (FIRST, SECOND, Bound::AtMost(2)),
-        (SECOND, FIRST, Bound::Counted),
+        (FIRST, 1, Bound::AtMost(1)),
+        (FIRST, 1, Bound::AtMost(2)),
+        (FIRST, 0, Bound::AtMost(2)),
+        (SECOND, 1, Bound::Counted),
     ];
     plan(
         [table(true, 3, 1), table(true, 2, 0)],
-        queues.map(|(source, target, bound)| Queue { source, target, bound }).into(),
+        queues.map(|(source, words, bound)| Queue { source, words, bound }).into(),
         vec![first, second, Step::Barrier(Barrier { changes }), show_scratch],
     )
 }
@@ -183,10 +114,6 @@ fn index(cell_of: Vec<u32>, cells: u32, ranked: bool) {
 
 fn chance() -> impl Strategy<Value = u32> {
     prop_oneof![Just(0), Just(256), 0..8u32, 0..256u32]
-}
-
-fn rows() -> impl Strategy<Value = u32> {
-    prop_oneof![0..3u32, 14..70u32, 0..2500u32]
 }
 
 proptest! {

@@ -9,7 +9,7 @@ use myriad_kernel::print;
 use myriad_world::plan::{Pass, Plan};
 
 use super::stages::{Stage, stages};
-use super::{Binding, Signature, Total};
+use super::{Binding, Signature, Total, is_grid};
 use crate::storage::count_columns;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -103,8 +103,8 @@ while lead < end + {last} * LAG {{
             };
             code += &format!("let {value} = {kept};\n");
         }
-        let is_grid = !self.plan.table(self.pass.table).holds_entities;
-        let stencil = if is_grid { self.stencil(stage.insts.start) } else { None };
+        let stencil =
+            if is_grid(self.plan, self.pass) { self.stencil(stage.insts.start) } else { None };
         code += &stencil.unwrap_or_else(|| {
             print::rust(kernel, stage.insts.clone(), &mut |inst| self.spell(inst))
         });

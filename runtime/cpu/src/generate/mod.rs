@@ -8,7 +8,7 @@ mod stencil;
 
 use myriad_kernel::ir::{Bound, ColumnRef, QueueId, TableId};
 use myriad_kernel::{Result, passes};
-use myriad_world::plan::{Output, Plan, Step};
+use myriad_world::plan::{Output, Pass, Plan, Step};
 
 use crate::{Lanes, prelude};
 use function::{Function, Purpose};
@@ -83,6 +83,12 @@ pub fn generate(plan: &Plan, lanes: Lanes) -> Result<Generated> {
         }));
     }
     Ok(Generated { source, passes: functions })
+}
+
+/// Whether a pass runs over rows that stay in their places, and so mostly read their neighbours.
+fn is_grid(plan: &Plan, pass: &Pass) -> bool {
+    let table = plan.table(pass.table);
+    !table.holds_entities && !table.is_derived
 }
 
 #[cfg(all(test, target_arch = "x86_64"))]

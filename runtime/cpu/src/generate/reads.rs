@@ -2,11 +2,11 @@
 
 use myriad_kernel::ir::{ColumnId, ColumnRef, Input, Inst, Op, Type, Value};
 use myriad_kernel::print;
-use myriad_world::plan::Plan;
+use myriad_world::plan::{Plan, WORLD_TABLE};
 
-use super::Binding;
 use super::function::{Function, list};
 use super::stencil::{Stencil, without_rows};
+use super::{Binding, is_grid};
 
 impl Function<'_> {
     pub fn input(&mut self, input: Input) -> String {
@@ -15,6 +15,13 @@ impl Function<'_> {
             Input::Row => "row".into(),
             Input::Tick => "splat(call.tick)".into(),
             Input::Constant(number) => format!("splat({})", constant(number)),
+            Input::Rows(table) => {
+                assert!(table.index() < self.plan.tables.len(), "a kernel counts a plan's table");
+                format!("splat(*call.rows.add({}))", table.index())
+            }
+            Input::World(column) => {
+                self.read(ColumnRef { table: WORLD_TABLE, column }, "once", "splat(0)")
+            }
             Input::RowQuotient(number) => {
                 let divisor = self.variable(&format!("Divisor::new({})", constant(number)));
                 format!("{divisor}.quotient(row)")
@@ -33,7 +40,7 @@ impl Function<'_> {
     pub fn gather(&mut self, source: ColumnRef, row: Value, guard: Value) -> String {
         if self.kernel[row].uniform {
             self.read(source, "once", &row.to_string())
-        } else if self.plan.table(self.pass.table).holds_entities {
+        } else if !is_grid(self.plan, self.pass) {
             // Idle lanes all read the first row, which is then in the cache.
             self.read(source, "up", &format!("select({guard}, {row}, splat(0))"))
         } else {

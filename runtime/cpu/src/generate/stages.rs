@@ -10,6 +10,8 @@ use std::ops::Range;
 use myriad_kernel::ir::{Bound, Kernel, Op, Type, Value};
 use myriad_world::plan::{Pass, Plan};
 
+use super::is_grid;
+
 /// Each cut costs stores and loads, and code to compile.
 const MOST_STAGES: usize = 4;
 /// The CPU looks past a shorter computation on its own.
@@ -64,7 +66,7 @@ fn possible_cuts(plan: &Plan, pass: &Pass, kernel: &Kernel) -> Vec<Value> {
     // Cells mostly read their neighbours, and arrays are too large to keep for several vectors.
     let has_arrays = kernel.arrays.iter().any(|length| *length > 0)
         || kernel.insts.iter().any(|inst| inst.ty == Type::Table && !inst.uniform);
-    if !plan.table(pass.table).holds_entities || has_arrays {
+    if is_grid(plan, pass) || has_arrays {
         return Vec::new();
     }
     let (mut cuts, mut depth) = (Vec::new(), 0);

@@ -9,6 +9,7 @@ mod stripe;
 use std::mem::swap;
 use std::sync::{Mutex, PoisonError};
 
+use myriad_kernel::ir::ColumnRef;
 use myriad_world::plan::Index;
 
 use crate::column::Column;
@@ -75,6 +76,16 @@ impl World {
         let built = jobs.len();
         jobs.iter_mut().for_each(|job| self.exchange(job));
         built
+    }
+
+    /// If an index counts in `column`, puts all the counts there, for steps that read it plainly.
+    pub fn widen_counts(&mut self, column: ColumnRef) {
+        let Some(workspace) = self.storage.indexes.get(&column) else { return };
+        let small: &[u8] = bytemuck::cast_slice(&workspace.small_counts);
+        let large = &mut self.storage.tables[column.table.index()][column.column.index()];
+        for (large, small) in large.iter_mut().zip(small).filter(|(_, small)| **small < u8::MAX) {
+            *large = (*small).into();
+        }
     }
 
     fn can_run_beside(&self, a: &Index, b: &Index) -> bool {

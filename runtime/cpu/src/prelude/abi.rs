@@ -21,6 +21,8 @@ pub struct Call {
     pub views: *const View,
     /// The world's constants.
     pub constants: *const u32,
+    /// The rows of each of its tables.
+    pub rows: *const u32,
     /// A number for each of the kernel's totals, which the call sets. That of a counted queue
     /// comes in as the place of the chunk's first record.
     pub totals: *mut u64,

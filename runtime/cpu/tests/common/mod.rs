@@ -2,6 +2,8 @@
 
 #![allow(dead_code, reason = "each test file uses a part")]
 
+pub mod plans;
+
 use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
@@ -82,8 +84,9 @@ impl Executor for Executors {
                 assert_eq!((&got.status, got.tick), (&wanted.status, wanted.tick), "{context}");
                 assert_eq!(got.receipts, wanted.receipts, "{context}");
                 assert_eq!(got.readings, wanted.readings, "{context}");
+                assert_eq!(got.events, wanted.events, "{context}");
                 assert!(got.status == Status::Faulted || got.books == wanted.books, "{context}");
-                if got.status == Status::Finished {
+                if matches!(got.status, Status::Finished | Status::Stopped) {
                     let one = world..world + 1;
                     let same = cpu.read(one.clone())? == self.reference.read(one)?;
                     assert!(same, "the states differ: {context}");

@@ -78,6 +78,7 @@ impl Language for Rust {
             Op::Word(bits) => format!("splat({bits})"),
             Op::Bool(truth) => format!("mask({truth})"),
             Op::Unary(op, a) => format!("{}({a})", snake_case(op)),
+            Op::Binary(Binary::Swept, row, _) => row.to_string(),
             Op::Binary(op, a, b) => format!("{}({a}, {b})", snake_case(op)),
             Op::Select { condition, yes, no } => format!("select({condition}, {yes}, {no})"),
             Op::Table(items) if inst.uniform => format!(
