@@ -108,3 +108,14 @@ fn api_shuffled(i: u32, n: u32) -> u32 {
     }
     return place;
 }
+
+// The whole part of a 64-bit fraction times a 64-bit number.
+fn rand_below_wide(n: vec2u) -> vec2u {
+    let bits = rand_wide();
+    let inner = wide_sum(wide_product(bits.y, n.x), vec2(intrinsic_mul_high(bits.x, n.x), 0u));
+    let middle = wide_sum(wide_product(bits.x, n.y), vec2(inner.x, 0u));
+    return wide_sum(wide_sum(wide_product(bits.y, n.y), vec2(inner.y, 0u)), vec2(middle.y, 0u));
+}
+
+// A weight in 2^31 steps of the heaviest.
+fn weight_steps(weight: f32, heaviest: f32) -> u32 { return u32(round(weight / heaviest * 0x1p31f)); }

@@ -44,3 +44,23 @@ fn settled_fixed(value: vec2u, total: vec3u) -> SettledWide {
     let carried = (sum.y < value.y) | ((sum.y == value.y) & (sum.x < value.x));
     return SettledWide(sum, widened(value).z + total.z + u32(carried) != widened(sum).z);
 }
+
+fn unorder_u32(a: u32) -> f32 { return f32(a); }
+fn unorder_i32(a: u32) -> f32 { return f32(i32(a ^ 0x80000000u)); }
+fn unorder_f32(a: u32) -> f32 { return bitcast<f32>(select(~a, a ^ 0x80000000u, a >= 0x80000000u)); }
+
+// A sum of `count` signed words, from the sum of their ordered forms.
+fn signed_total(ordered: vec2u, count: u32) -> f32 {
+    return float_from_wide(wide_sum(ordered, wide_negation(vec2(count << 31u, count >> 1u))));
+}
+
+fn fixed_total(fractions: vec2u, ordered_wholes: vec2u, count: u32) -> f32 {
+    let wholes = wide_sum(ordered_wholes, vec2(fractions.y, 0u));
+    return signed_total(wholes, count) + f32(fractions.x) * 0x1p-32f;
+}
+
+// 0 is below the range, and `bins + 1` above it. The last bin includes its upper edge.
+fn histogram_bin(value: f32, low: f32, high: f32, bins: u32) -> u32 {
+    let inside = min(u32((value - low) * f32(bins) / (high - low)), bins - 1u) + 1u;
+    return select(select(inside, 0u, value < low), bins + 1u, value > high);
+}

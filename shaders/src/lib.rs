@@ -22,6 +22,7 @@ pub const LIBRARY: &[&str] = &[
     include_str!("../library/discrete_draws.wgsl"),
     include_str!("../library/categorical.wgsl"),
     include_str!("../library/grid.wgsl"),
+    include_str!("../library/space.wgsl"),
     include_str!("../library/tallies.wgsl"),
 ];
 
@@ -47,7 +48,18 @@ macro_rules! bundled {
 }
 
 /// The bundled models.
-pub const MODELS: &[BundledModel] = bundled!["life", "microbes", "wolf-sheep"];
+pub const MODELS: &[BundledModel] = bundled![
+    "ants",
+    "circles",
+    "flocking",
+    "forest-fire",
+    "life",
+    "microbes",
+    "reactions",
+    "schelling",
+    "wolf-sheep",
+    "wright-fisher"
+];
 
 /// The model that a device must run exactly before it may run the strict profile.
 pub const SELF_TEST: BundledModel = BundledModel {

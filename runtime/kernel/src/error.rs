@@ -57,6 +57,7 @@ codes! {
     IndexRange = "E_INDEX_RANGE": "A computed index was out of range.",
     LoopBudget = "E_LOOP_BUDGET": "A system looped past its budget.",
     Argument = "E_ARGUMENT": "A built-in function got an argument outside its domain.",
+    StaleEntity = "E_STALE_ENTITY": "A system read through an id that is dead, or that lacks the component.",
     Overflow = "E_OVERFLOW": "A total or a counter does not fit its type.",
     NoGpu = "E_NO_GPU": "No usable GPU adapter was found.",
     Device = "E_DEVICE": "The GPU or its driver failed.",

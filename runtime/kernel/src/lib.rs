@@ -15,4 +15,4 @@ pub use front::{
     Field, Function, Layout, Parameter, Program, Scalar, Source, library_exports, with_deep_stack,
 };
 pub use interpret::{Fault, Interpreter, Machine};
-pub use lower::{Argument, Emitter, Host, Variable};
+pub use lower::{Argument, Branch, Emitter, Host, Run, Variable, Walk};

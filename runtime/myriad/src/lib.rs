@@ -30,7 +30,7 @@ pub use myriad_kernel::ir::Profile;
 pub use myriad_kernel::{Code, Error, Location, Result};
 pub use myriad_world::executor::Traffic;
 pub use myriad_world::{
-    Difference, Digest, Finding, Loss, MOST_WORLDS, Measurement, MetricValue, Mismatch, Model,
+    Difference, Digest, Event, Finding, Loss, MOST_WORLDS, Measurement, MetricValue, Mismatch, Model,
     ModelFiles, Parameters, Start,
 };
 pub use runtime::{Device, Options, Runtime, Tuning};

@@ -51,18 +51,23 @@ impl Simulation {
         self.authority.tick()
     }
 
+    /// How many ticks a world ran, if it has called `stop`. The others go on without it.
+    pub fn stopped_after(&self, world: usize) -> Option<u32> {
+        self.authority.stopped_after(world)
+    }
+
     /// How many entities a world has. Cells are not entities.
     pub fn entities(&self, world: usize) -> u64 {
         self.authority.entities(world)
     }
 
-    /// Runs `ticks` more ticks.
+    /// Runs `ticks` more ticks, with nobody listening for events.
     pub fn step(&mut self, ticks: u32) -> Result<()> {
         self.on_pool(|authority| authority.step(ticks))
     }
 
     /// Runs some of the next `ticks` ticks: a fraction of a second's worth, where they are quick.
-    /// If `measured`, returns the metrics after each, at no cost in waits for the device.
+    /// If `measured`, returns the metrics and events of each, at no cost in waits for the device.
     pub fn advance(&mut self, ticks: u32, measured: bool) -> Result<Vec<Measurement>> {
         self.on_pool(|authority| authority.advance(ticks, measured))
     }

@@ -4,6 +4,7 @@
 mod authority;
 mod bandwidth;
 mod digest;
+mod event;
 pub mod executor;
 mod metrics;
 mod model;
@@ -17,6 +18,7 @@ mod self_test;
 
 pub use authority::{Authority, Limits, MOST_WORLDS, Start};
 pub use digest::Digest;
+pub use event::Event;
 pub use metrics::{Measurement, MetricValue};
 pub use model::{Model, ModelFiles, Parameters};
 pub use numerics::{Finding, check_numerics};

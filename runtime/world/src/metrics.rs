@@ -7,6 +7,7 @@ use myriad_kernel::ir::TableId;
 use myriad_kernel::{Code, Error, Result, Scalar};
 use serde::Serialize;
 
+use crate::event::Event;
 use crate::model::Model;
 use crate::reference::tree_sum;
 
@@ -58,18 +59,24 @@ pub struct Measurement {
     model: Model,
     /// How many ticks have run.
     pub tick: u32,
-    /// For each world, the values in the order of [`Model::metric_names`].
+    /// For each world, the values in the order of [`Model::metric_names`]. In the measurement
+    /// of a tick that a stopped world did not run, it has none.
     pub worlds: Vec<Vec<MetricValue>>,
+    /// In the measurement of a tick, its events: by world, system, kind, event and row.
+    pub events: Vec<Event>,
 }
 
 impl Measurement {
     pub(crate) fn new(model: &Model, tick: u32, worlds: Vec<Vec<MetricValue>>) -> Self {
-        Self { model: model.clone(), tick, worlds }
+        Self { model: model.clone(), tick, worlds, events: Vec::new() }
     }
 
     /// One world's value of a metric. `None` if it is absent, or there is no such world or metric.
     pub fn get(&self, world: usize, metric: &str) -> Option<f64> {
-        self.worlds.get(world)?[self.model.metric_names().position(|name| name == metric)?].number()
+        self.worlds
+            .get(world)?
+            .get(self.model.metric_names().position(|name| name == metric)?)?
+            .number()
     }
 }
 
@@ -94,6 +101,8 @@ pub(crate) enum Formula {
         scalar: Scalar,
         parts: Vec<Part>,
     },
+    /// A reading that is the value itself.
+    Count(usize),
     /// A running total in the world's table, in units of the resolution.
     Total {
         scalar: Scalar,
@@ -117,6 +126,7 @@ impl Metric {
             Formula::Reduced { statistic, scalar, parts } => {
                 reduce(*statistic, *scalar, parts, readings, rows)
             }
+            Formula::Count(at) => MetricValue::Integer(readings[*at].into()),
             Formula::Total { scalar, resolution, words } => {
                 let (top, lower) = readings[words.clone()].split_last().expect("a total has words");
                 let total = lower

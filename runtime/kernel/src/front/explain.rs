@@ -136,15 +136,9 @@ pub(super) fn validation_error(
 fn branch_on(block: &Block, tested: Handle<Expression>) -> Option<Span> {
     block.span_iter().find_map(|(statement, span)| match statement {
         Statement::If { condition, .. } if *condition == tested => Some(*span),
-        Statement::If { accept: a, reject: b, .. }
-        | Statement::Loop { body: a, continuing: b, .. } => {
-            branch_on(a, tested).or_else(|| branch_on(b, tested))
-        }
-        Statement::Block(inner) => branch_on(inner, tested),
-        Statement::Switch { cases, .. } => {
-            cases.iter().find_map(|case| branch_on(&case.body, tested))
-        }
-        _ => None,
+        _ => super::program::inner_blocks(statement)
+            .into_iter()
+            .find_map(|inner| branch_on(inner, tested)),
     })
 }
 

@@ -1,10 +1,10 @@
 //! A model's WGSL once it is known to be valid, and what can be asked of it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use naga::common::wgsl::TypeContext;
 use naga::valid::{Capabilities, ModuleInfo, ValidationError, ValidationFlags, Validator};
-use naga::{AddressSpace, ArraySize, Handle, Module, Span, TypeInner, WithSpan};
+use naga::{AddressSpace, ArraySize, Block, Handle, Module, Span, Statement, TypeInner, WithSpan};
 
 use super::{Layout, Source, Words, explain};
 use crate::{Code, Error, Location, Result};
@@ -119,6 +119,24 @@ impl Program {
         self.source.declarations().filter(|name| self.code.function(name).is_some())
     }
 
+    /// The built-ins that a function can call, itself or through others.
+    pub fn builtins_called(&self, function: &Function) -> Vec<&str> {
+        let functions = &self.code.module.functions;
+        let (mut reached, mut pending) = (HashSet::new(), vec![&functions[function.handle].body]);
+        while let Some(block) = pending.pop() {
+            for statement in block {
+                match statement {
+                    Statement::Call { function, .. } if reached.insert(*function) => {
+                        pending.push(&functions[*function].body)
+                    }
+                    statement => pending.extend(inner_blocks(statement)),
+                }
+            }
+        }
+        let names = reached.into_iter().filter_map(|function| functions[function].name.as_deref());
+        names.filter(|name| self.source.is_builtin(name)).collect()
+    }
+
     /// A function that has a body of its own.
     pub fn function(&self, name: &str) -> Option<Function> {
         let module = &self.code.module;
@@ -146,6 +164,17 @@ impl Program {
             returns: function.result.is_some(),
             location: self.source.declaration(name).cloned(),
         })
+    }
+}
+
+/// The blocks directly within a statement.
+pub(super) fn inner_blocks(statement: &Statement) -> Vec<&Block> {
+    match statement {
+        Statement::If { accept: a, reject: b, .. }
+        | Statement::Loop { body: a, continuing: b, .. } => vec![a, b],
+        Statement::Block(inner) => vec![inner],
+        Statement::Switch { cases, .. } => cases.iter().map(|case| &case.body).collect(),
+        _ => Vec::new(),
     }
 }
 

@@ -20,6 +20,8 @@ pub struct Source {
     pieces: Vec<Piece>,
     declared: BTreeMap<String, Location>,
     structs: HashSet<String>,
+    /// The names that follow a dot.
+    members: HashSet<String>,
     mentioned: BTreeMap<String, Location>,
     /// The functions whose bodies the runtime supplies.
     builtins: HashSet<String>,
@@ -48,6 +50,7 @@ impl Source {
             pieces: Vec::new(),
             declared: BTreeMap::new(),
             structs: HashSet::new(),
+            members: HashSet::new(),
             mentioned: BTreeMap::new(),
             builtins: HashSet::new(),
             offered: Vec::new(),
@@ -102,6 +105,9 @@ impl Source {
         for (at, token) in tokens.iter().enumerate() {
             refuse_reserved(file, token)?;
             let is_member = at > 0 && tokens[at - 1].text == ".";
+            if is_member {
+                self.members.insert(token.text.to_owned());
+            }
             if token.is_name() && !is_member && !self.mentioned.contains_key(token.text) {
                 self.mentioned.insert(token.text.to_owned(), file.at(token.range()));
             }
@@ -176,6 +182,11 @@ impl Source {
     /// The names that the user's code holds, other than those of fields.
     pub fn mentions(&self) -> impl Iterator<Item = &str> {
         self.mentioned.keys().map(String::as_str)
+    }
+
+    /// Whether the user's code holds this name after a dot.
+    pub fn mentions_member(&self, name: &str) -> bool {
+        self.members.contains(name)
     }
 
     /// Where the user's code first holds this name.

@@ -220,6 +220,26 @@ impl Builder {
         self.when(condition, |builder| builder.emit(Op::Fault { kind, detail }));
     }
 
+    /// A loop over two words, entered where `entered` holds. `round` gives whether to go round
+    /// again, and their next values. Returns their last.
+    pub fn repeat(
+        &mut self,
+        entered: Value,
+        first: [Value; 2],
+        round: impl FnOnce(&mut Self, [Value; 2]) -> (Value, [Value; 2]),
+    ) -> [Value; 2] {
+        self.when(entered, |builder| {
+            if builder.active == Value::FALSE {
+                return first;
+            }
+            builder.begin_loop();
+            let carried = first.map(|value| builder.emit(Op::Carried(value)));
+            let (again, next) = round(builder, carried);
+            builder.end_loop(again, carried.into_iter().zip(next).collect());
+            carried
+        })
+    }
+
     /// Starts a loop under the active guard, and makes its body the active guard.
     pub(crate) fn begin_loop(&mut self) -> Value {
         let body = self.emit(Op::Loop);

@@ -93,6 +93,10 @@ pub enum FaultKind {
     LoopBudget(u32),
     /// A library function got an argument outside its domain.
     Argument,
+    /// The named component was read through an id that is dead or lacks it. The detail is the slot.
+    Stale(Arc<str>),
+    /// The named group of systems still had not finished after this many rounds.
+    Rounds(Arc<str>, u32),
     /// The named thing does not fit its type.
     Overflow(Arc<str>),
 }

@@ -186,7 +186,7 @@ impl<'a> Frame<'a, '_> {
     }
 
     /// The type that an access goes into, seen through a pointer.
-    fn accessed(&self, base: Handle<Expression>) -> TypeInner {
+    pub(super) fn accessed(&self, base: Handle<Expression>) -> TypeInner {
         let inner = self.type_of(base);
         inner
             .pointer_base_type()

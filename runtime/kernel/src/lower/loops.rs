@@ -20,27 +20,48 @@ pub(super) struct Loop<'b> {
     pub origin: Origin,
 }
 
-/// What earlier tries taught about a loop. Without it, each try at an outer loop would repeat
-/// every try at the inner ones.
-#[derive(Default)]
+impl Loop<'_> {
+    /// A number that is this loop's alone, as is the next.
+    pub fn key(&self) -> usize {
+        std::ptr::from_ref(self.body).addr()
+    }
+}
+
+/// What earlier tries taught about a loop that stays rolled. Without it, each try at an outer
+/// loop would repeat every try at the inner ones.
 pub(super) struct LoopNotes {
-    stays_rolled: bool,
-    /// The slots that it changes, and how many slots there were.
-    changed: (BTreeSet<usize>, usize),
+    /// The slots that it changes.
+    changed: BTreeSet<usize>,
+    /// How many slots there were.
+    slots: usize,
 }
 
 impl Frame<'_, '_> {
     pub(super) fn repeat(&mut self, source: Loop) -> Result<()> {
-        let key = std::ptr::from_ref(source.body).addr();
-        let mut notes = self.emitter.loop_notes.remove(&key).unwrap_or_default();
-        notes.stays_rolled = notes.stays_rolled || !self.attempt(|frame| frame.unroll(source))?;
-        if notes.stays_rolled {
-            if notes.changed.1 != self.emitter.slots.len() {
-                notes.changed = (BTreeSet::new(), self.emitter.slots.len());
-            }
-            while !self.attempt(|frame| frame.roll(source, &mut notes.changed.0))? {}
+        if let Some(heading) = self.walk_heading(source) {
+            return self.walk(source, heading);
         }
-        self.emitter.loop_notes.insert(key, notes);
+        if self.emitter.loop_notes.contains_key(&source.key())
+            || !self.attempt(|frame| frame.unroll(source))?
+        {
+            self.rolled(source.key(), &|frame| frame.iterate(source))?;
+        }
+        Ok(())
+    }
+
+    /// Lowers a loop of the IR. The rows still active after `round` go round again.
+    pub(super) fn rolled(
+        &mut self,
+        key: usize,
+        round: &dyn Fn(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let slots = self.emitter.slots.len();
+        let notes = self.emitter.loop_notes.remove(&key).filter(|notes| notes.slots == slots);
+        let mut changed = notes.map(|notes| notes.changed).unwrap_or_default();
+        while self.emitter.active != Value::FALSE
+            && !self.attempt(|frame| frame.roll(round, &mut changed))?
+        {}
+        self.emitter.loop_notes.insert(key, LoopNotes { changed, slots });
         Ok(())
     }
 
@@ -78,7 +99,11 @@ impl Frame<'_, '_> {
     }
 
     /// Lowers the loop as if only the slots in `changed` vary. If others do, adds them and gives up.
-    fn roll(&mut self, source: Loop, changed: &mut BTreeSet<usize>) -> Result<bool> {
+    fn roll(
+        &mut self,
+        round: &dyn Fn(&mut Self) -> Result<()>,
+        changed: &mut BTreeSet<usize>,
+    ) -> Result<bool> {
         // A return leaves the loop like a break, with this flag set, and is finished after it.
         let returning = self.emitter.variable(Value::FALSE).0;
         let earlier_returns = self.emitter.target(TargetKind::Return).len();
@@ -89,7 +114,7 @@ impl Frame<'_, '_> {
         }
         let at_top = self.emitter.slots.clone();
 
-        let mut paths = self.catching(TargetKind::Break, |frame| frame.iterate(source))?;
+        let mut paths = self.catching(TargetKind::Break, round)?;
         for mut path in self.emitter.target(TargetKind::Return).split_off(earlier_returns) {
             path.slots[returning] = Value::TRUE;
             paths.push(path);

@@ -12,6 +12,7 @@ mod loops;
 mod path;
 mod place;
 mod statement;
+mod walk;
 
 use std::collections::HashMap;
 use std::ops::{Deref, DerefMut};
@@ -22,8 +23,10 @@ use crate::front::{Validated, library};
 use crate::ir::{Builder, Facts, FaultKind, Kernel, Origin, Profile, Unary, Value};
 use crate::{Code, Error, Function, Layout, Location, Program, Result, Scalar};
 use loops::LoopNotes;
+pub use path::Branch;
 use path::{Target, TargetKind};
 use place::Place;
+pub use walk::{Run, Walk};
 
 /// Limits on a kernel once its calls are inlined, which can grow it exponentially.
 const MOST_INSTRUCTIONS: usize = 200_000;
@@ -43,6 +46,17 @@ pub trait Host {
         name: &str,
         arguments: &[Value],
     ) -> Result<Vec<Value>>;
+
+    /// Whether a built-in is the `next` of a [`Walk`], which is lowered only as a loop's condition.
+    fn is_walk(&self, name: &str) -> bool;
+
+    /// Begins the walk of such a loop, given the words of its variable.
+    fn walk(
+        &mut self,
+        emitter: &mut Emitter,
+        name: &str,
+        variable: &[Value],
+    ) -> Result<Box<dyn Walk>>;
 }
 
 /// An argument of a system.
@@ -232,7 +246,7 @@ impl Emitter {
     }
 
     /// The zero value of a layout.
-    fn zeros(&mut self, layout: &Layout) -> Vec<Value> {
+    pub fn zeros(&mut self, layout: &Layout) -> Vec<Value> {
         let zero = self.word(0);
         let words = layout.fields.iter().flat_map(|field| {
             std::iter::repeat_n(
@@ -356,6 +370,11 @@ impl<'a, 'm> Frame<'a, 'm> {
 
     fn error(&self, code: Code, message: impl Into<String>) -> Error {
         Error::new(code, message).at(self.here())
+    }
+
+    /// Points an error of the host's at the code that is being lowered, unless it has a place.
+    fn placed(&self, error: Error) -> Error {
+        if error.location().is_none() { error.at(self.here()) } else { error }
     }
 
     /// Refuses the construct that is being lowered, by the name that the user wrote.

@@ -31,7 +31,29 @@ pub(super) struct Entry {
     jumps: usize,
 }
 
+/// Code that only some rows run, which [`Emitter::close_branch`] ends.
+pub struct Branch {
+    entry: Entry,
+    passed_by: Path,
+}
+
 impl Emitter {
+    /// Makes what follows run only where `condition` holds. Unlike [`crate::ir::Builder::when`],
+    /// variables keep their values elsewhere.
+    pub fn open_branch(&mut self, condition: Value) -> Branch {
+        let entry = self.entry();
+        let (taken, passed) = self.split(condition);
+        self.active = taken;
+        Branch { entry, passed_by: Path { guard: passed, slots: self.slots.clone() } }
+    }
+
+    /// Goes on with all the rows that came to the branch. Variables declared within it are gone.
+    pub fn close_branch(&mut self, branch: Branch) {
+        self.slots.truncate(branch.passed_by.slots.len());
+        let taken = self.leave();
+        self.join(vec![taken, branch.passed_by], branch.entry);
+    }
+
     pub(super) fn entry(&self) -> Entry {
         Entry { guard: self.active, jumps: self.pending_jumps() }
     }

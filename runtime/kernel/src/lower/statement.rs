@@ -1,5 +1,7 @@
 //! Lowers statements.
 
+use std::ops::Range;
+
 use naga::{Block, Expression, Handle, Statement, SwitchCase, SwitchValue};
 
 use super::loops::Loop;
@@ -10,7 +12,11 @@ use crate::{Code, Result};
 
 impl Frame<'_, '_> {
     pub(super) fn block(&mut self, block: &Block) -> Result<()> {
-        for (statement, span) in block.span_iter() {
+        self.statements(block, 0..block.len())
+    }
+
+    pub(super) fn statements(&mut self, block: &Block, range: Range<usize>) -> Result<()> {
+        for (statement, span) in block.span_iter().take(range.end).skip(range.start) {
             if self.emitter.active == Value::FALSE {
                 break;
             }
@@ -155,9 +161,7 @@ impl Frame<'_, '_> {
         match &mut self.model {
             Some(model) if model.program.source.is_builtin(name) => {
                 let result = model.host.call(self.emitter, name, &words());
-                result.map_err(|error| {
-                    if error.location().is_none() { error.at(self.here()) } else { error }
-                })
+                result.map_err(|error| self.placed(error))
             }
             None if name.starts_with("intrinsic_") => Ok(self.emitter.intrinsic(name, &words())),
             _ => self.child().inline(function, arguments),

@@ -1,46 +1,62 @@
 //! Checks an executor's receipts against the authority's own books.
 
-use myriad_kernel::ir::Bound;
+use myriad_kernel::ir::{Bound, QueueId};
 use myriad_kernel::{Code, Error, Result};
 
 use crate::executor::{Books, Receipt, Report};
 use crate::plan::{Change, Plan, Step};
 
 /// Enters in `books` the receipts of one run through `steps`, and takes them from `receipts`.
+/// Returns each queue that was published, with how many records it had.
 pub(super) fn enter(
     plan: &Plan,
     steps: &[Step],
     books: &mut Books,
     receipts: &mut &[Receipt],
-) -> Result<()> {
-    for changes in steps.iter().map(Step::changes).filter(|changes| !changes.is_empty()) {
-        let own = receipts
-            .split_off(..changes.len())
-            .ok_or_else(|| mismatch("a barrier left no receipt"))?;
-        let (mut freed, mut wanted, mut retired) = (u64::from(books.free), 0, 0);
-        for (change, receipt) in changes.iter().zip(own) {
-            let rows = &mut books.rows[change.table.index()];
-            if !is_possible(plan, change, receipt, *rows) {
-                let table = &plan.table(change.table).name;
-                return Err(mismatch(&format!(
-                    "`{table}` had {rows} rows, and its receipt is {receipt:?}"
-                )));
+) -> Result<Vec<(QueueId, u32)>> {
+    let mut take =
+        |count| receipts.split_off(..count).ok_or_else(|| mismatch("a step left no receipt"));
+    let (mut published, mut next) = (Vec::new(), 0);
+    while let Some(step) = steps.get(next) {
+        next += 1;
+        match step {
+            Step::Barrier(barrier) => {
+                enter_barrier(plan, &barrier.changes, books, take(barrier.changes.len())?)?
             }
-            *rows = receipt.rows;
-            freed += u64::from(receipt.deaths);
-            wanted += u64::from(receipt.births);
-            retired += u64::from(receipt.retired);
+            Step::Publish(queue) => published.push((*queue, take(1)?[0].births)),
+            Step::Repeat(repeat) if take(1)?[0].rows != 0 => next -= repeat.length + 1,
+            _ => {}
         }
-        let slots = u64::from(books.slots) + retired + wanted.saturating_sub(freed);
-        books.slots = slots.try_into().map_err(|_| {
-            Error::new(
-                Code::Overflow,
-                format!("a world has used all {} of its entity slots", u32::MAX),
-            )
-            .help("use fewer entities")
-        })?;
-        books.free = freed.saturating_sub(wanted) as u32;
     }
+    Ok(published)
+}
+
+fn enter_barrier(
+    plan: &Plan,
+    changes: &[Change],
+    books: &mut Books,
+    own: &[Receipt],
+) -> Result<()> {
+    let (mut freed, mut wanted, mut retired) = (u64::from(books.free), 0, 0);
+    for (change, receipt) in changes.iter().zip(own) {
+        let rows = &mut books.rows[change.table.index()];
+        if !is_possible(plan, change, receipt, *rows) {
+            let table = &plan.table(change.table).name;
+            return Err(mismatch(&format!(
+                "`{table}` had {rows} rows, and its receipt is {receipt:?}"
+            )));
+        }
+        *rows = receipt.rows;
+        freed += u64::from(receipt.deaths);
+        wanted += u64::from(receipt.births);
+        retired += u64::from(receipt.retired);
+    }
+    let slots = u64::from(books.slots) + retired + wanted.saturating_sub(freed);
+    books.slots = slots.try_into().map_err(|_| {
+        Error::new(Code::Overflow, format!("a world has used all {} of its entity slots", u32::MAX))
+            .help("use fewer entities")
+    })?;
+    books.free = freed.saturating_sub(wanted) as u32;
     Ok(())
 }
 

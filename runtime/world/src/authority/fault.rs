@@ -76,6 +76,18 @@ fn explain(model: &Model, start: &Start, first: &FirstFault) -> Error {
             format!("the loops went round more than {budget} times"),
             "check that this loop ends, or raise `loop_budget` in model.toml",
         ),
+        FaultKind::Rounds(name, budget) => (
+            Code::LoopBudget,
+            format!("`{name}` had not ended after {budget} rounds"),
+            "check its `until`, or raise its `budget`",
+        ),
+        FaultKind::Stale(component) => (
+            Code::StaleEntity,
+            format!(
+                "`{component}_of` was given an entity that is dead, is nobody, or has no `{component}`"
+            ),
+            "test it first, with `alive` or `has_` and the component's name",
+        ),
         FaultKind::Argument => (
             Code::Argument,
             "a built-in function got an argument outside its domain".into(),
@@ -102,7 +114,6 @@ impl Model {
         let schema = &self.declarations().schema;
         let name = &schema.table(table).name;
         match schema.table(table).role {
-            Role::World => "the world".into(),
             Role::Kind(_) => format!("{name} {}", Scalar::Entity.show(&id)),
             Role::Grid(grid) => {
                 let sides =
@@ -112,6 +123,7 @@ impl Model {
                 });
                 format!("cell ({}) of `{name}`", along.collect::<Vec<_>>().join(", "))
             }
+            _ => "the world".into(),
         }
     }
 }

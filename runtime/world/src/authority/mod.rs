@@ -2,6 +2,7 @@
 
 mod audit;
 mod batch;
+mod commit;
 mod fault;
 mod reading;
 mod rooms;
@@ -11,8 +12,8 @@ use std::time::{Duration, Instant};
 
 use myriad_kernel::{Code, Error, Result};
 
-use crate::executor::{Backend, Books, Executor, Lease, Report, State};
-use crate::metrics::{Measurement, MetricValue};
+use crate::executor::{Backend, Books, Executor, Lease, State, Status};
+use crate::metrics::Measurement;
 use crate::model::{Model, Parameters};
 use crate::plan::Plan;
 use batch::{Batch, Failure, Served};
@@ -61,6 +62,8 @@ pub struct Authority {
     batch: Option<Batch>,
     tick: u32,
     books: Vec<Books>,
+    /// For each world that has called `stop`, how many ticks it ran.
+    stops: Vec<Option<u32>>,
     /// Why the next tick cannot run.
     rejection: Option<Error>,
     lease_ticks: u32,
@@ -85,6 +88,7 @@ impl Authority {
             audit::enter(&plan, &plan.setup, books, &mut receipts)?;
             audit::close(books, report, receipts.len())?;
         }
+        authority.note_stops(&reports, 0);
         Ok(authority)
     }
 
@@ -123,6 +127,7 @@ impl Authority {
             origins,
             batch: Some(batch),
             tick,
+            stops: vec![None; books.len()],
             books,
             rejection: None,
             lease_ticks,
@@ -142,6 +147,11 @@ impl Authority {
     /// How many ticks are committed.
     pub fn tick(&self) -> u32 {
         self.tick
+    }
+
+    /// How many ticks a world ran, if it has called `stop`.
+    pub fn stopped_after(&self, world: usize) -> Option<u32> {
+        self.stops[world]
     }
 
     /// How many entities a world has.
@@ -188,6 +198,10 @@ impl Authority {
         if let Some(rejection) = &self.rejection {
             return Err(rejection.clone());
         }
+        if self.stops.iter().all(Option::is_some) {
+            self.tick = self.tick_after(ticks)?;
+            return Ok(Vec::new());
+        }
         let ticks = ticks.min(self.next_lease());
         let until = self.tick_after(ticks)?;
         let began = Instant::now();
@@ -195,7 +209,11 @@ impl Authority {
         let Served { reports, failure } = batch.serve(Lease::Ticks { until, measured })?;
         self.adapt_lease(ticks, began.elapsed());
         let reached = if failure.is_some() {
-            reports.iter().map(|report| report.tick).fold(until, u32::min)
+            reports
+                .iter()
+                .filter(|report| report.status != Status::Stopped)
+                .map(|report| report.tick)
+                .fold(until, u32::min)
         } else {
             until
         };
@@ -210,56 +228,6 @@ impl Authority {
             _ => {}
         }
         Ok(measurements)
-    }
-
-    /// Checks the receipts up to `reached`, and only then moves the clock.
-    fn commit(
-        &mut self,
-        reports: &[Report],
-        mut reached: u32,
-        measured: bool,
-        is_whole: bool,
-    ) -> Result<Vec<Measurement>> {
-        let plan = self.model.plan(self.backend.fuses());
-        let mut books = self.books.clone();
-        let mut logs: Vec<_> =
-            reports.iter().map(|report| (&report.receipts[..], &report.readings[..])).collect();
-        let mut measurements = Vec::new();
-        for tick in self.tick..reached {
-            let mut worlds = Vec::new();
-            for (books, (receipts, readings)) in books.iter_mut().zip(&mut logs) {
-                audit::enter(plan, &plan.tick, books, receipts)?;
-                if measured {
-                    let own = readings
-                        .split_off(..plan.readings.len())
-                        .ok_or_else(|| audit::mismatch("a tick was not measured"))?;
-                    worlds.push(self.evaluate(own, books));
-                }
-            }
-            match worlds.into_iter().collect::<Result<Vec<_>>>() {
-                Ok(worlds) => measurements.extend(measured.then_some(Measurement::new(
-                    &self.model,
-                    tick + 1,
-                    worlds,
-                ))),
-                Err(error) => {
-                    self.rejection = Some(error.prefixed(&format!("in tick {tick}, ")));
-                    reached = tick + 1;
-                    break;
-                }
-            }
-        }
-        if is_whole && self.rejection.is_none() {
-            for ((books, report), (receipts, _)) in books.iter().zip(reports).zip(&logs) {
-                audit::close(books, report, receipts.len())?;
-            }
-        }
-        (self.books, self.tick) = (books, reached);
-        Ok(measurements)
-    }
-
-    fn evaluate(&self, readings: &[u32], books: &Books) -> Result<Vec<MetricValue>> {
-        self.model.metrics().iter().map(|metric| metric.evaluate(readings, &books.rows)).collect()
     }
 
     /// The metrics of every world now.
@@ -295,14 +263,16 @@ impl Authority {
             &self.model,
             plan,
             self.backend.clone(),
-            &self.starts[worlds],
+            &self.starts[worlds.clone()],
             origins,
             self.limits.memory,
         )?;
         batch.replay(Lease::Setup)?;
         let mut tick = origins.map_or(0, |states| states[0].tick);
-        while tick < self.tick {
-            tick += self.next_lease().min(self.tick - tick);
+        let ends = self.stops[worlds].iter().map(|stop| stop.unwrap_or(self.tick));
+        let end = ends.max().unwrap_or(self.tick);
+        while tick < end {
+            tick += self.next_lease().min(end - tick);
             batch.replay(Lease::Ticks { until: tick, measured: false })?;
         }
         Ok(batch)

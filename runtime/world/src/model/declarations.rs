@@ -2,54 +2,73 @@
 
 use std::collections::BTreeSet;
 
-use myriad_kernel::{Code, Program, Result, Source};
+use myriad_kernel::{Code, Function, Layout, Program, Result, Source};
 
-use super::builtins::{self, Builtins};
+use super::builtins::Builtins;
 use super::files::ModelFiles;
-use super::manifest::{Manifest, names};
+use super::manifest::{Manifest, Name};
+use super::offers::{self, Shown};
 use super::parameters::Parameters;
 use super::schema::{self, Schema};
 use super::tolerances::{self, Tolerances};
+use super::{names, optional};
+use crate::planner;
 
 /// All that the planner works from.
 pub(crate) struct Declarations {
     pub manifest: Manifest,
     pub program: Program,
     pub builtins: Builtins,
+    pub shown: Shown,
     pub parameters: Parameters,
     pub schema: Schema,
+    /// In the manifest's order.
+    pub events: Vec<Layout>,
     pub tolerances: Tolerances,
-}
-
-/// The name of the function that holds the `where` of the metric at this position.
-pub(crate) fn condition_name(metric: usize) -> String {
-    format!("myriad_where_{metric}")
 }
 
 impl Declarations {
     pub fn read(files: &ModelFiles) -> Result<Self> {
         let manifest = Manifest::parse(files.manifest.clone())?;
-        schema::check_names(&manifest)?;
+        names::check(&manifest)?;
         let mut source = Source::new(&files.code)?;
         check_signatures_can_be_written(&manifest, &source)?;
-        write_conditions(&manifest, &mut source)?;
+        let edited = optional::edited_labels(&manifest, &source);
+        write_conditions(&manifest, &edited, &mut source)?;
         if source.declares("Params") {
             source.provide("params", "var<private> params: Params;")?;
         }
-        let builtins = builtins::offer(&manifest, &mut source)?;
+        let (builtins, shown) = offers::offer(&manifest, &edited, &mut source)?;
         let program = Program::compile(source)?;
         let parameters = Parameters::defaults(&manifest, program.layout("Params"))?;
-        let mut schema = Schema::new(&manifest, &program, &parameters)?;
-        crate::planner::reserve_lost_totals(&mut schema, &builtins);
+        let mut schema = Schema::new(&manifest, &program, &parameters, &builtins)?;
+        planner::reserve_lost_totals(&mut schema, &builtins);
+        planner::reserve_bins(&manifest, &mut schema)?;
+        let events = manifest
+            .events
+            .iter()
+            .filter_map(|name| Some(program.layout(name.get_ref())?.0))
+            .collect();
         let tolerances = tolerances::read(&manifest, &schema)?;
-        Ok(Self { manifest, program, builtins, parameters, schema, tolerances })
+        Ok(Self { manifest, program, builtins, shown, parameters, schema, events, tolerances })
     }
+
+    /// The function that holds a `where` or an `until`.
+    pub fn condition(&self, written: Option<&Name>) -> Option<Function> {
+        self.program.function(&condition_name(written?))
+    }
+}
+
+fn condition_name(written: &Name) -> String {
+    format!("myriad_condition_{}", written.span().start)
 }
 
 /// The built-ins' signatures are made from the manifest, whose mistakes must not surface there.
 fn check_signatures_can_be_written(manifest: &Manifest, source: &Source) -> Result<()> {
-    if let Some(unknown) =
-        manifest.held_components().find(|name| !source.declares_struct(name.get_ref()))
+    if let Some(unknown) = manifest
+        .held_components()
+        .chain(&manifest.events)
+        .find(|name| !source.declares_struct(name.get_ref()))
     {
         return Err(schema::unknown_component(
             manifest,
@@ -57,35 +76,53 @@ fn check_signatures_can_be_written(manifest: &Manifest, source: &Source) -> Resu
             source.declarations().filter(|name| source.declares_struct(name)),
         ));
     }
-    match manifest.grids.values().find(|grid| !matches!(grid.size.get_ref().len(), 2 | 3)) {
-        Some(grid) => Err(manifest
-            .error(&grid.size, Code::Manifest, "a grid has two or three sides")
+    if let Some(tag) = manifest.all_tags().find(|tag| source.declares_struct(tag.get_ref())) {
+        let error =
+            manifest.error(tag, Code::DuplicateName, format!("`{tag}` is both a tag and a struct"));
+        return Err(error.help("a tag has no fields: list a struct under `components`"));
+    }
+    let mut sizes = manifest
+        .grids
+        .values()
+        .map(|grid| &grid.size)
+        .chain(manifest.spaces.values().map(|space| &space.size));
+    match sizes.find(|size| !matches!(size.get_ref().len(), 2 | 3)) {
+        Some(size) => Err(manifest
+            .error(size, Code::Manifest, "a grid or space has two or three sides")
             .help("write `size = [100, 100]`; a line of cells is `[100, 1]`")),
         None => Ok(()),
     }
 }
 
-/// Each `where` becomes a function whose parameters are named after the components in it.
-fn write_conditions(manifest: &Manifest, source: &mut Source) -> Result<()> {
+/// Each condition becomes a function whose parameters are named after the components in it.
+fn write_conditions(
+    manifest: &Manifest,
+    edited: &BTreeSet<String>,
+    source: &mut Source,
+) -> Result<()> {
+    let components =
+        manifest.held_components().map(Name::get_ref).chain(edited).map(String::as_str);
     let components: BTreeSet<&str> =
-        manifest.held_components().map(|name| name.get_ref().as_str()).collect();
-    for (at, (metric, name)) in manifest.metrics.values().zip(names(&manifest.metrics)).enumerate()
+        components.filter(|name| source.declares_struct(name)).collect();
+    let wheres = manifest.metrics.values().filter_map(|metric| metric.condition.as_ref());
+    for condition in
+        wheres.chain(manifest.repeats.values().filter_map(|repeat| repeat.until.as_ref()))
     {
-        let Some(condition) = &metric.condition else { continue };
         if condition.get_ref().trim().is_empty() {
-            let error = manifest.error(
-                condition,
-                Code::Manifest,
-                format!("the `where` of `{name}` is empty"),
-            );
-            return Err(error.help("write a condition, such as `Energy.value > 0.0`"));
+            return Err(manifest
+                .error(condition, Code::Manifest, "this condition is empty")
+                .help("write one, such as `Energy.value > 0.0`"));
         }
         let text = manifest.inside(condition);
         let used: BTreeSet<&str> =
             Source::names_in(&text)?.into_iter().filter(|name| components.contains(name)).collect();
         let parameters: Vec<String> = used.iter().map(|name| format!("{name}: {name}")).collect();
         source.generate(
-            &format!("fn {}({}) -> bool {{ return (", condition_name(at), parameters.join(", ")),
+            &format!(
+                "fn {}({}) -> bool {{ return (",
+                condition_name(condition),
+                parameters.join(", ")
+            ),
             text.clone(),
         );
         source.expression(&text)?;

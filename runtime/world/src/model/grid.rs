@@ -76,7 +76,7 @@ impl Grid {
 
     /// The length of each side, under these parameters.
     pub fn sides(&self, parameters: &Parameters) -> Result<Vec<u32>> {
-        let sides: Vec<i64> = self.size.iter().map(|side| side.value(parameters)).collect();
+        let sides: Vec<i64> = self.size.iter().map(|side| side.value(parameters) as i64).collect();
         if let Some(at) = sides.iter().position(|side| *side < 1) {
             let message = format!(
                 "a side of the grid `{}` is {}, and must be at least 1",
@@ -85,7 +85,7 @@ impl Grid {
             return Err(Error::new(Code::Parameter, message)
                 .help(format!("change {}", self.size[at].source())));
         }
-        let cells: i128 = sides.iter().map(|side| i128::from(*side)).product();
+        let cells = sides.iter().fold(1, |cells: i64, side| cells.saturating_mul(*side));
         if cells > MOST_ROWS.into() {
             let message =
                 format!("the grid `{}` has {cells} cells, and the limit is {MOST_ROWS}", self.name);
@@ -97,7 +97,8 @@ impl Grid {
     }
 }
 
-fn position(
+/// The component and the fields that a `position` names.
+pub(super) fn position(
     manifest: &Manifest,
     schema: &Schema,
     path: &Name,

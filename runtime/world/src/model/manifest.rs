@@ -24,11 +24,17 @@ pub(crate) struct Root {
     pub profile: Profile,
     pub loop_budget: Option<u32>,
     pub stages: Option<Vec<Name>>,
+    pub tags: Vec<Name>,
+    pub events: Vec<Name>,
     pub params: Section<Spanned<Value>>,
     pub resources: Section<Resource>,
     pub grids: Section<Grid>,
     pub kinds: Section<Kind>,
+    pub spaces: Section<Space>,
+    pub networks: Section<Network>,
     pub claims: Section<Claim>,
+    pub pairs: Section<Pair>,
+    pub repeats: Section<Repeat>,
     pub deposits: Section<Deposit>,
     pub systems: Vec<System>,
     pub metrics: Section<Metric>,
@@ -58,6 +64,7 @@ pub(crate) struct Grid {
     pub components: Vec<Name>,
     pub init: Option<Name>,
     pub position: Option<Name>,
+    pub sort_every: Option<u32>,
     #[serde(default)]
     pub outside: Section<Spanned<Value>>,
 }
@@ -76,6 +83,7 @@ pub(crate) struct Kind {
     pub components: Vec<Name>,
     pub tags: Vec<Name>,
     pub count: Option<Spanned<Value>>,
+    pub weight: Option<Name>,
     pub init: Option<Name>,
 }
 
@@ -110,6 +118,7 @@ pub(crate) struct System {
     #[serde(default)]
     pub without: Vec<Name>,
     pub together: Option<Name>,
+    pub repeat: Option<Name>,
     #[serde(default)]
     pub defer: bool,
     pub stage: Option<Name>,
@@ -130,10 +139,55 @@ pub(crate) struct Metric {
     pub min: Option<Name>,
     pub max: Option<Name>,
     pub lost: Option<Name>,
+    pub histogram: Option<Name>,
+    pub range: Option<[f32; 2]>,
+    pub bins: Option<u32>,
     pub with: Vec<Name>,
     pub without: Vec<Name>,
     #[serde(rename = "where")]
     pub condition: Option<Name>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Space {
+    pub size: Spanned<Vec<Spanned<Value>>>,
+    pub edges: Edges,
+    pub position: Name,
+    pub cell: Spanned<Value>,
+    pub sort_every: Option<u32>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Network {
+    pub from: Name,
+    pub to: Name,
+    #[serde(default)]
+    pub directed: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Pair {
+    pub priority: Option<Priority>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Repeat {
+    pub until: Option<Name>,
+    pub times: Option<Spanned<Value>>,
+    pub budget: Option<Spanned<u32>>,
+}
+
+/// A claim or a pairing.
+#[derive(Clone, Copy)]
+pub(crate) struct Contest<'m> {
+    pub name: &'m Name,
+    /// What is claimed. `None` for a pairing.
+    pub on: Option<&'m Name>,
+    pub priority: Option<Priority>,
 }
 
 impl Priority {
@@ -161,7 +215,9 @@ impl Manifest {
             ("resources", root.resources.len()),
             ("grids", root.grids.len()),
             ("kinds", root.kinds.len()),
-            ("claims", root.claims.len()),
+            ("spaces", root.spaces.len()),
+            ("networks", root.networks.len()),
+            ("claims and pairs", root.claims.len() + root.pairs.len()),
             ("systems", root.systems.len()),
             ("metrics", root.metrics.len()),
         ];
@@ -192,6 +248,24 @@ impl Manifest {
             1
         };
         self.file.at(whole.range.start + quotes..whole.range.end - quotes)
+    }
+
+    pub fn all_tags(&self) -> impl Iterator<Item = &Name> {
+        self.tags.iter().chain(self.kinds.values().flat_map(|kind| &kind.tags))
+    }
+
+    /// The claims, and then the pairings.
+    pub fn contests(&self) -> impl Iterator<Item = Contest<'_>> {
+        let claims = self.claims.iter().map(|(name, claim)| Contest {
+            name,
+            on: Some(&claim.on),
+            priority: claim.priority,
+        });
+        claims.chain(self.pairs.iter().map(|(name, pair)| Contest {
+            name,
+            on: None,
+            priority: pair.priority,
+        }))
     }
 
     /// Every mention of a component by something that holds one.
@@ -227,7 +301,7 @@ fn explain(file: &SourceFile, error: &toml::de::Error) -> Error {
                 .suggest(word, known.iter().copied())
         }
         Some((&"edges", _)) if message.starts_with("missing field") => {
-            Error::new(Code::Manifest, "this grid does not say what lies past its edges")
+            Error::new(Code::Manifest, "this does not say what lies past its edges")
                 .help("add `edges = \"wrap\"`, `\"clamp\"` or `\"open\"`")
         }
         Some((key, _)) if message.starts_with("missing field") => {

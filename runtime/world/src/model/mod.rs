@@ -5,22 +5,27 @@ pub(crate) mod declarations;
 mod files;
 pub(crate) mod grid;
 pub(crate) mod manifest;
+mod names;
+pub(crate) mod network;
+pub(crate) mod offers;
+mod optional;
 pub(crate) mod order;
 mod parameters;
 pub(crate) mod schema;
+pub(crate) mod space;
 pub(crate) mod tolerances;
 pub(crate) mod values;
 
 use std::path::Path;
 use std::sync::Arc;
 
-use myriad_kernel::ir::{Profile, TableId};
+use myriad_kernel::ir::{Profile, QueueId, TableId};
 use myriad_kernel::{Field, Result, with_deep_stack};
 
 use crate::authority::Start;
 use crate::metrics::Metric;
 use crate::plan::Plan;
-use crate::planner::{self, Constants, Group, Planned, Site, Variant};
+use crate::planner::{self, Constants, Group, Outlet, Planned, Site, Variant};
 use declarations::Declarations;
 pub use files::ModelFiles;
 pub use parameters::Parameters;
@@ -38,6 +43,7 @@ struct Compiled {
     metrics: Vec<Metric>,
     groups: Vec<Group>,
     sites: Vec<Site>,
+    outlets: Vec<Outlet>,
     plan: Arc<Plan>,
     fused: Arc<Plan>,
 }
@@ -68,7 +74,7 @@ impl Model {
     ) -> Result<Self> {
         with_deep_stack(|| {
             let constants = Constants::new(&declarations);
-            let Planned { plan, metrics, groups, sites } =
+            let Planned { plan, metrics, groups, sites, outlets } =
                 planner::plan(&declarations, &constants, variant)?;
             let (fused, plan) = (planner::fuse(&plan)?.into(), plan.into());
             let compiled = Compiled {
@@ -79,6 +85,7 @@ impl Model {
                 metrics,
                 groups,
                 sites,
+                outlets,
                 plan,
                 fused,
             };
@@ -161,6 +168,14 @@ impl Model {
 
     pub(crate) fn groups(&self) -> &[Group] {
         &self.0.groups
+    }
+
+    /// The position among the manifest's events of those in a queue.
+    pub(crate) fn event_of(&self, queue: QueueId) -> usize {
+        match self.0.outlets[queue.index()] {
+            Outlet::Events(event) => event,
+            Outlet::Births(_) => unreachable!("births are not published"),
+        }
     }
 
     pub(crate) fn sites(&self) -> &[Site] {

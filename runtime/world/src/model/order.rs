@@ -42,7 +42,36 @@ pub(crate) fn groups(manifest: &Manifest) -> Result<Vec<Vec<&System>>> {
             groups[constraint.first].key.min(groups[constraint.second].key);
     }
     let order = sort(manifest, &groups, &constraints)?;
-    Ok(order.into_iter().map(|group| std::mem::take(&mut groups[group].members)).collect())
+    let ordered: Vec<_> =
+        order.into_iter().map(|group| std::mem::take(&mut groups[group].members)).collect();
+    check_repeats(manifest, &ordered).map(|()| ordered)
+}
+
+/// The systems of a repeat must follow one another, and take in whole groups.
+fn check_repeats(manifest: &Manifest, groups: &[Vec<&System>]) -> Result<()> {
+    let (mut begun, mut current) = (BTreeSet::new(), None);
+    for (system, first) in
+        groups.iter().flat_map(|group| group.iter().map(|system| (system, group[0])))
+    {
+        let repeat = system.repeat.as_ref();
+        if repeat != first.repeat.as_ref()
+            || (repeat != current && repeat.is_some_and(|name| !begun.insert(name)))
+        {
+            let error = manifest.error(
+                &system.name,
+                Code::SystemOrder,
+                format!("a repeat is broken up at `{}`", system.name),
+            );
+            return Err(error.help("the systems of one `repeat` must follow one another, and a `together` group is in it or out of it as a whole"));
+        }
+        current = repeat;
+    }
+    match manifest.repeats.keys().find(|name| !begun.contains(name)) {
+        Some(unused) => Err(manifest
+            .error(unused, Code::SystemOrder, format!("no system is in `{unused}`"))
+            .help(format!("give its systems `repeat = \"{unused}\"`"))),
+        None => Ok(()),
+    }
 }
 
 fn gather(manifest: &Manifest) -> Result<Vec<Group<'_>>> {

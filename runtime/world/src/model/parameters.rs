@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use myriad_kernel::{Code, Error, Layout, Location, Result, Scalar};
+use myriad_kernel::{Code, Error, Field, Layout, Location, Result, Scalar};
 use toml::{Spanned, Value};
 
 use super::manifest::Manifest;
@@ -15,11 +15,13 @@ pub struct Parameters {
     words: Arc<[u32]>,
 }
 
-/// A count or a size, which the manifest gives as a number or as the name of a parameter.
+/// A count or a size, which the manifest gives as a number, as the name of a parameter, or as a
+/// list of those to multiply.
 #[derive(Clone, Debug)]
 pub(crate) enum Quantity {
-    Number(u32),
-    Parameter { name: String, word: usize, signed: bool },
+    Number(f64),
+    Parameter(Field),
+    Product(Vec<Quantity>),
 }
 
 impl Parameters {
@@ -82,42 +84,62 @@ impl Parameters {
         &self.words
     }
 
+    /// A whole count or size.
     pub(crate) fn quantity(&self, manifest: &Manifest, entry: &Spanned<Value>) -> Result<Quantity> {
-        let Value::String(name) = entry.get_ref() else {
-            let words =
-                values::scalar_words(Scalar::U32, entry.get_ref()).map_err(|complaint| {
-                    manifest
-                        .error(entry, Code::Manifest, format!("a count or size {complaint}"))
+        self.read_quantity(entry.get_ref(), Scalar::U32)
+            .map_err(|error| error.at(manifest.at(entry)))
+    }
+
+    /// A length in a continuous space.
+    pub(crate) fn length(&self, manifest: &Manifest, entry: &Spanned<Value>) -> Result<Quantity> {
+        self.read_quantity(entry.get_ref(), Scalar::F32)
+            .map_err(|error| error.at(manifest.at(entry)))
+    }
+
+    fn read_quantity(&self, value: &Value, scalar: Scalar) -> Result<Quantity> {
+        let name = match value {
+            Value::String(name) => name,
+            Value::Array(factors) if !factors.is_empty() => {
+                return factors
+                    .iter()
+                    .map(|factor| self.read_quantity(factor, scalar))
+                    .collect::<Result<_>>()
+                    .map(Quantity::Product);
+            }
+            number => {
+                let words = values::scalar_words(scalar, number).map_err(|complaint| {
+                    Error::new(Code::Manifest, format!("a count or size {complaint}"))
                         .help("give a number, or the name of a parameter")
                 })?;
-            return Ok(Quantity::Number(words[0]));
-        };
-        refuse_unknown(&self.layout, name).map_err(|error| error.at(manifest.at(entry)))?;
-        match self.layout.member(name).collect::<Vec<_>>()[..] {
-            [field] if matches!(field.scalar, Scalar::U32 | Scalar::I32) => {
-                Ok(Quantity::Parameter {
-                    name: name.clone(),
-                    word: field.word,
-                    signed: field.scalar == Scalar::I32,
-                })
+                return Ok(Quantity::Number(scalar.number(&words).expect("it is a number")));
             }
-            _ => Err(manifest
-                .error(
-                    entry,
-                    Code::Parameter,
-                    format!("`{name}` is a count or size here, so it must be one integer"),
-                )
-                .help("declare it as `u32` in `struct Params`")),
+        };
+        refuse_unknown(&self.layout, name)?;
+        match self.layout.member(name).collect::<Vec<_>>()[..] {
+            [field] if [Scalar::U32, Scalar::I32, scalar].contains(&field.scalar) => {
+                Ok(Quantity::Parameter(field.clone()))
+            }
+            _ => {
+                let message = format!(
+                    "`{name}` is a count or size here, so it must be one `{}`",
+                    scalar.name()
+                );
+                Err(Error::new(Code::Parameter, message).help("change its type in `struct Params`"))
+            }
         }
     }
 }
 
 impl Quantity {
-    pub fn value(&self, parameters: &Parameters) -> i64 {
-        match *self {
-            Self::Number(number) => number.into(),
-            Self::Parameter { word, signed: true, .. } => (parameters.words[word] as i32).into(),
-            Self::Parameter { word, .. } => parameters.words[word].into(),
+    pub fn value(&self, parameters: &Parameters) -> f64 {
+        match self {
+            Self::Number(number) => *number,
+            Self::Parameter(field) => {
+                field.scalar.number(&parameters.words[field.word..]).expect("it is a number")
+            }
+            Self::Product(factors) => {
+                factors.iter().map(|factor| factor.value(parameters)).product()
+            }
         }
     }
 
@@ -125,7 +147,8 @@ impl Quantity {
     pub fn source(&self) -> String {
         match self {
             Self::Number(_) => "the number in model.toml".into(),
-            Self::Parameter { name, .. } => format!("the parameter `{name}`"),
+            Self::Parameter(field) => format!("the parameter `{}`", field.path),
+            Self::Product(factors) => factors[0].source(),
         }
     }
 }

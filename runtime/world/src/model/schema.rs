@@ -5,21 +5,30 @@ use std::collections::{BTreeMap, BTreeSet};
 use myriad_kernel::ir::{ColumnId, TableId};
 use myriad_kernel::{Code, Error, Field, Layout, Program, Result, Scalar};
 
+use super::builtins::{Builtin, Builtins};
 use super::grid::Grid;
-use super::manifest::{Manifest, Name, names};
+use super::manifest::{Manifest, Name};
+use super::network::{self, Network};
+use super::optional;
 use super::parameters::{Parameters, Quantity};
+use super::space::{self, Space};
+use crate::plan::WORLD_TABLE;
 
 /// The most state columns in one table.
 const MOST_COLUMNS: usize = 4096;
 
+/// Grids, kinds, spaces and networks are in the manifest's order.
+#[derive(Default)]
 pub(crate) struct Schema {
     pub components: BTreeMap<String, Layout>,
-    /// The world's table, then the grids by name, then the archetypes by their labels.
+    /// The world's table, the grids by name, the kinds by their labels, and then the runtime's own.
     pub tables: Vec<TableSchema>,
-    /// In the manifest's order.
     pub grids: Vec<Grid>,
-    /// In the manifest's order.
     pub kinds: Vec<Kind>,
+    pub spaces: Vec<Space>,
+    pub networks: Vec<Network>,
+    /// The world's flag that `stop` sets.
+    pub stop: Option<ColumnId>,
 }
 
 pub(crate) struct Kind {
@@ -27,54 +36,68 @@ pub(crate) struct Kind {
     pub count: Quantity,
 }
 
+/// Numbers are positions in the manifest, or among the spaces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
     World,
-    /// The grid at this position in the manifest.
     Grid(usize),
-    /// The kind at this position in the manifest.
     Kind(usize),
+    /// Scratch that a plan sizes as it runs.
+    Derived,
+    /// A row for each slot: where its entity is.
+    Directory,
+    /// A row for each bucket of a space's cells.
+    Buckets(usize),
+    /// A row for each of so many counts of the histogram that is this metric.
+    Bins(usize, u32),
 }
 
 pub(crate) struct TableSchema {
     pub name: String,
     pub role: Role,
-    /// What filters can name: its components, its tags and its own name.
+    /// What filters can find here: its own name, and the components and tags that a row can have.
     pub labels: BTreeSet<String>,
-    /// The first column of each component.
+    /// The first column of each component. The columns of one that a row lacks are zero.
     pub components: BTreeMap<String, ColumnId>,
+    /// The labels that come and go: the flag of each, and whether a newborn has it.
+    pub optional: BTreeMap<String, (ColumnId, bool)>,
     /// Its state, with `word` as the column.
     pub fields: Vec<Field>,
 }
 
 impl TableSchema {
-    fn new(
+    fn empty(name: String, role: Role) -> Self {
+        let (labels, components, optional, fields) = Default::default();
+        Self { name, role, labels, components, optional, fields }
+    }
+
+    fn new<'a>(
         name: &str,
         role: Role,
-        held: &[&Name],
-        tags: &[Name],
+        declared: impl Iterator<Item = &'a Name>,
+        optional: &BTreeSet<String>,
         layouts: &BTreeMap<String, Layout>,
     ) -> Self {
-        let mut table = Self {
-            name: name.into(),
-            role,
-            labels: BTreeSet::new(),
-            components: BTreeMap::new(),
-            fields: Vec::new(),
-        };
+        let mut table = Self::empty(name.into(), role);
         if let Role::Kind(_) = role {
             table.add_field("id".into(), Scalar::Entity);
         }
-        let held: BTreeSet<&String> = held.iter().map(|component| component.get_ref()).collect();
-        for component in held {
-            table.components.insert(component.clone(), ColumnId::new(table.columns()));
-            for field in &layouts[component].fields {
-                table.add_field(format!("{component}.{}", field.path), field.scalar);
+        let declared: BTreeSet<String> = declared.map(Name::to_string).collect();
+        for layout in declared.union(optional).filter_map(|label| layouts.get(label)) {
+            table.components.insert(layout.name.clone(), ColumnId::new(table.columns()));
+            for field in &layout.fields {
+                table.add_field(format!("{}.{}", layout.name, field.path), field.scalar);
             }
         }
-        let own_name = (role != Role::World).then(|| name.to_owned());
-        let tags = tags.iter().map(|tag| tag.get_ref().clone());
-        table.labels = table.components.keys().cloned().chain(tags).chain(own_name).collect();
+        for label in optional {
+            let flag = table.add_field(flag_name(label), Scalar::Bool);
+            table.optional.insert(label.clone(), (flag, declared.contains(label)));
+        }
+        table.labels = declared
+            .union(optional)
+            .cloned()
+            .chain((role != Role::World).then(|| name.into()))
+            .collect();
         table
     }
 
@@ -92,67 +115,172 @@ impl TableSchema {
         matches!(self.role, Role::Kind(_))
     }
 
+    /// Whether every row has this label, always.
+    pub fn always_has(&self, label: &str) -> bool {
+        self.labels.contains(label) && !self.optional.contains_key(label)
+    }
+
     /// The table as a message names it.
     pub fn describe(&self) -> String {
         match self.role {
-            Role::World => "the world".into(),
             Role::Grid(_) => format!("the cells of `{}`", self.name),
             Role::Kind(_) => format!("the kind `{}`", self.name),
+            _ => "the world".into(),
         }
     }
 }
 
+/// The name of the column that says whether a row has an optional label.
+pub(crate) fn flag_name(label: &str) -> String {
+    format!("has {label}")
+}
+
 impl Schema {
-    pub fn new(manifest: &Manifest, program: &Program, parameters: &Parameters) -> Result<Self> {
-        let mut components = BTreeMap::new();
-        for name in manifest.held_components() {
-            if !components.contains_key(name.get_ref()) {
-                let (layout, _) = program
-                    .layout(name.get_ref())
-                    .ok_or_else(|| unknown_component(manifest, name, program.struct_names()))?;
-                components.insert(name.get_ref().clone(), layout);
+    pub fn new(
+        manifest: &Manifest,
+        program: &Program,
+        parameters: &Parameters,
+        builtins: &Builtins,
+    ) -> Result<Self> {
+        let mut schema = Self::default();
+        let edited = builtins.values().filter_map(Builtin::edited_label);
+        for name in manifest.held_components().map(Name::get_ref).chain(edited) {
+            if !schema.components.contains_key(name) {
+                schema
+                    .components
+                    .extend(program.layout(name).map(|(layout, _)| (name.clone(), layout)));
             }
         }
-        let tables = tables(manifest, &components)?;
-        let table_of = |role| {
-            TableId::new(
-                tables.iter().position(|table| table.role == role).expect("each has a table"),
-            )
-        };
-        let kinds = manifest.kinds.values().enumerate().map(|(at, kind)| {
+        schema.add_state_tables(manifest, &optional::by_kind(manifest, program, builtins))?;
+        for (at, kind) in manifest.kinds.values().enumerate() {
             let count = kind
                 .count
                 .as_ref()
-                .map_or(Ok(Quantity::Number(0)), |count| parameters.quantity(manifest, count))?;
-            Ok(Kind { table: table_of(Role::Kind(at)), count })
-        });
-        let kinds = kinds.collect::<Result<_>>()?;
-        let grid_tables: Vec<TableId> =
-            (0..manifest.grids.len()).map(|at| table_of(Role::Grid(at))).collect();
-        let mut schema = Self { components, tables, grids: Vec::new(), kinds };
-        for (at, table) in grid_tables.into_iter().enumerate() {
-            schema.grids.push(Grid::new(manifest, &schema, parameters, at, table)?);
+                .map_or(Ok(Quantity::Number(0.0)), |count| parameters.quantity(manifest, count))?;
+            schema.kinds.push(Kind { table: schema.table_of(Role::Kind(at)), count });
+        }
+        for at in 0..manifest.grids.len() {
+            schema.grids.push(Grid::new(
+                manifest,
+                &schema,
+                parameters,
+                at,
+                schema.table_of(Role::Grid(at)),
+            )?);
+        }
+        space::add_all(manifest, &mut schema, parameters, builtins)?;
+        network::add_all(manifest, &mut schema)?;
+        if builtins.values().any(Builtin::needs_directory) {
+            schema.add_table("directory".into(), Role::Directory);
+        }
+        if builtins.values().any(|builtin| matches!(builtin, Builtin::Stop)) {
+            schema.stop =
+                Some(schema.tables[WORLD_TABLE.index()].add_field("stopped".into(), Scalar::Bool));
         }
         Ok(schema)
+    }
+
+    fn add_state_tables(
+        &mut self,
+        manifest: &Manifest,
+        optional: &[BTreeSet<String>],
+    ) -> Result<()> {
+        let (layouts, none) = (&self.components, &BTreeSet::new());
+        let grids = manifest.grids.iter().enumerate().map(|(at, (name, grid))| {
+            (
+                name,
+                TableSchema::new(
+                    name.get_ref(),
+                    Role::Grid(at),
+                    grid.components.iter(),
+                    none,
+                    layouts,
+                ),
+            )
+        });
+        let mut grids: Vec<_> = grids.collect();
+        grids.sort_by_key(|(name, _)| *name);
+        let kinds = manifest.kinds.iter().enumerate().map(|(at, (name, kind))| {
+            (
+                name,
+                TableSchema::new(
+                    name.get_ref(),
+                    Role::Kind(at),
+                    kind.components.iter().chain(&kind.tags),
+                    &optional[at],
+                    layouts,
+                ),
+            )
+        });
+        let mut kinds: Vec<_> = kinds.collect();
+        kinds.sort_by(|a, b| a.1.labels.cmp(&b.1.labels));
+        self.tables.push(TableSchema::new(
+            "world",
+            Role::World,
+            manifest.resources.keys(),
+            none,
+            layouts,
+        ));
+        for (name, table) in grids.into_iter().chain(kinds) {
+            let words: usize =
+                table.components.keys().map(|component| layouts[component].words()).sum();
+            if words > MOST_COLUMNS {
+                let message = format!(
+                    "the components of `{name}` hold {words} words, and the limit is {MOST_COLUMNS}"
+                );
+                return Err(manifest
+                    .error(name, Code::Limit, message)
+                    .help("keep bulk data in more rows, not wider ones"));
+            }
+            self.tables.push(table);
+        }
+        Ok(())
+    }
+
+    /// Adds a table of the runtime's own, which has no state.
+    pub fn add_table(&mut self, name: String, role: Role) -> TableId {
+        self.tables.push(TableSchema::empty(name, role));
+        TableId::new(self.tables.len() - 1)
     }
 
     pub fn table(&self, table: TableId) -> &TableSchema {
         &self.tables[table.index()]
     }
 
+    pub fn table_of(&self, role: Role) -> TableId {
+        TableId::new(
+            self.tables.iter().position(|table| table.role == role).expect("it has a table"),
+        )
+    }
+
     pub fn table_ids(&self) -> impl Iterator<Item = TableId> + use<> {
         (0..self.tables.len()).map(TableId::new)
     }
 
+    pub fn entity_tables(&self) -> impl Iterator<Item = TableId> {
+        self.table_ids().filter(|table| self.table(*table).holds_entities())
+    }
+
+    /// The tables of the entities that can have a label.
+    pub fn holders(&self, label: &str) -> impl Iterator<Item = TableId> {
+        self.entity_tables().filter(move |table| self.table(*table).labels.contains(label))
+    }
+
     /// Refuses a name in a filter that is no component, tag, kind or grid.
     pub fn check_label(&self, manifest: &Manifest, name: &Name) -> Result<()> {
-        if self.tables.iter().any(|table| table.labels.contains(name.get_ref())) {
+        let known = || {
+            self.tables
+                .iter()
+                .flat_map(|table| &table.labels)
+                .chain(manifest.tags.iter().map(Name::get_ref))
+        };
+        if known().any(|label| label == name.get_ref()) {
             return Ok(());
         }
-        let known: BTreeSet<&str> =
-            self.tables.iter().flat_map(|table| &table.labels).map(String::as_str).collect();
         let message = format!("`{name}` is not a kind, grid, tag or component of this model");
-        Err(manifest.error(name, Code::UnknownComponent, message).suggest(name.get_ref(), known))
+        Err(manifest
+            .error(name, Code::UnknownComponent, message)
+            .suggest(name.get_ref(), known().map(String::as_str).collect::<BTreeSet<_>>()))
     }
 
     /// The component and the scalars that a path such as `Position.cell` names.
@@ -185,43 +313,6 @@ impl Schema {
     }
 }
 
-fn tables(manifest: &Manifest, layouts: &BTreeMap<String, Layout>) -> Result<Vec<TableSchema>> {
-    let table = |name: &Name, role, held: &[Name], tags: &[Name]| {
-        let words: usize = held.iter().map(|component| layouts[component.get_ref()].words()).sum();
-        if words > MOST_COLUMNS {
-            let message = format!(
-                "the components of `{name}` hold {words} words, and the limit is {MOST_COLUMNS}"
-            );
-            return Err(manifest
-                .error(name, Code::Limit, message)
-                .help("keep bulk data in more rows, not wider ones"));
-        }
-        Ok(TableSchema::new(name.get_ref(), role, &held.iter().collect::<Vec<_>>(), tags, layouts))
-    };
-    let grids = manifest
-        .grids
-        .iter()
-        .enumerate()
-        .map(|(at, (name, grid))| table(name, Role::Grid(at), &grid.components, &[]));
-    let mut grids = grids.collect::<Result<Vec<_>>>()?;
-    grids.sort_by(|a, b| a.name.cmp(&b.name));
-    let kinds = manifest
-        .kinds
-        .iter()
-        .enumerate()
-        .map(|(at, (name, kind))| table(name, Role::Kind(at), &kind.components, &kind.tags));
-    let mut kinds = kinds.collect::<Result<Vec<_>>>()?;
-    kinds.sort_by(|a, b| a.labels.cmp(&b.labels));
-    let world = TableSchema::new(
-        "world",
-        Role::World,
-        &manifest.resources.keys().collect::<Vec<_>>(),
-        &[],
-        layouts,
-    );
-    Ok([world].into_iter().chain(grids).chain(kinds).collect())
-}
-
 pub(crate) fn unknown_component<'a>(
     manifest: &Manifest,
     name: &Name,
@@ -236,73 +327,5 @@ pub(crate) fn unknown_component<'a>(
         Some(closest) => error.help(format!("did you mean `{closest}`?")),
         None => error
             .help(format!("declare `struct {name}`, or list it under `tags` if it has no fields")),
-    }
-}
-
-/// Refuses names that cannot be part of a function's name, and names that mean two things.
-pub(crate) fn check_names(manifest: &Manifest) -> Result<()> {
-    let mut meanings: BTreeMap<&str, &str> = BTreeMap::new();
-    let tags = manifest.kinds.values().flat_map(|kind| &kind.tags);
-    let on_kinds = manifest.kinds.values().flat_map(|kind| &kind.components);
-    let on_grids = || manifest.grids.values().flat_map(|grid| &grid.components);
-    let uses = (manifest.resources.keys().map(|name| (name, "a resource")))
-        .chain(on_grids().chain(on_kinds).map(|name| (name, "a component")))
-        .chain(manifest.grids.keys().map(|name| (name, "a grid")))
-        .chain(manifest.kinds.keys().map(|name| (name, "a kind")))
-        .chain(tags.map(|name| (name, "a tag")));
-    for (name, meaning) in uses {
-        check_identifier(manifest, name)?;
-        if let Some(other) =
-            meanings.insert(name.get_ref(), meaning).filter(|other| *other != meaning)
-        {
-            let message = format!("`{name}` is both {other} and {meaning}");
-            return Err(manifest
-                .error(name, Code::DuplicateName, message)
-                .help("rename one of them"));
-        }
-    }
-    for (name, claim) in &manifest.claims {
-        check_identifier(manifest, name)?;
-        if !manifest.grids.contains_key(&claim.on) {
-            let error = manifest.error(
-                &claim.on,
-                Code::UnknownName,
-                format!("there is no grid `{}`", claim.on),
-            );
-            return Err(error.suggest(claim.on.get_ref(), names(&manifest.grids)));
-        }
-    }
-    refuse_repeats(
-        manifest,
-        on_grids(),
-        "a component belongs to one grid, once, so that `C_at` has one meaning",
-    )?;
-    manifest.kinds.values().try_for_each(|kind| {
-        refuse_repeats(manifest, &kind.components, "an entity has each component once")
-    })
-}
-
-fn check_identifier(manifest: &Manifest, name: &Name) -> Result<()> {
-    let text = name.get_ref();
-    if text.starts_with(char::is_alphabetic)
-        && text.chars().all(|c| c == '_' || c.is_alphanumeric())
-    {
-        return Ok(());
-    }
-    let error = manifest.error(name, Code::Manifest, format!("`{name}` cannot be a name in WGSL"));
-    Err(error.help("start with a letter, and use only letters, digits and `_`"))
-}
-
-pub(crate) fn refuse_repeats<'a>(
-    manifest: &Manifest,
-    names: impl IntoIterator<Item = &'a Name>,
-    help: &str,
-) -> Result<()> {
-    let mut seen = BTreeSet::new();
-    match names.into_iter().find(|name| !seen.insert(name.get_ref())) {
-        Some(name) => Err(manifest
-            .error(name, Code::DuplicateName, format!("`{name}` is listed twice"))
-            .help(help)),
-        None => Ok(()),
     }
 }

@@ -80,7 +80,7 @@ impl Parity<'_> {
                     difference,
                 }));
             }
-            if done == ticks {
+            if done == ticks || runs[1].stopped_after(0).is_some() {
                 return Ok(None);
             }
             if let Err(difference) = both(runs.each_mut().map(|run| run.step(1)))? {
@@ -167,11 +167,11 @@ impl Parity<'_> {
 /// Both results; or a difference, if a tick is rejected on one side only or in two ways; or else
 /// the error, if it is the same on both or is not about what the model computes.
 fn both<T>(outcomes: [Result<T>; 2]) -> Result<Result<[T; 2], Difference>> {
-    use Code::{Argument, Disagreement, IndexRange, LoopBudget, NonFinite, Overflow};
+    use Code::{Argument, Disagreement, IndexRange, LoopBudget, NonFinite, Overflow, StaleEntity};
     let is_computed = |error: &Error| {
         matches!(
             error.code(),
-            NonFinite | IndexRange | LoopBudget | Argument | Overflow | Disagreement
+            NonFinite | IndexRange | LoopBudget | Argument | Overflow | StaleEntity | Disagreement
         )
     };
     match outcomes {

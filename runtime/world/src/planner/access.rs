@@ -1,10 +1,12 @@
-//! What each step reads and writes, and what follows from that for barriers.
+//! What each step reads and writes, and what follows from that for scratch columns.
 
 use std::collections::BTreeSet;
 
-use myriad_kernel::ir::{ColumnRef, Op};
+use myriad_kernel::ir::{ColumnId, ColumnRef, Input, Op, TableId, Value};
+use myriad_kernel::{Result, passes};
 
-use crate::plan::{Pass, Plan, Step};
+use super::column_after;
+use crate::plan::{Pass, Plan, Reduction, Step, WORLD_TABLE};
 
 /// The columns that a step touches, by the way in which it touches them.
 #[derive(Default)]
@@ -15,33 +17,47 @@ pub(super) struct Access {
     pub scatters: BTreeSet<ColumnRef>,
 }
 
+fn within(
+    table: TableId,
+    columns: impl IntoIterator<Item = ColumnId>,
+) -> impl Iterator<Item = ColumnRef> {
+    columns.into_iter().map(move |column| ColumnRef { table, column })
+}
+
 impl Access {
-    /// A barrier has none: it moves whole rows.
+    /// Barriers and resizes have none: they deal in whole rows.
     pub fn of(step: &Step) -> Self {
-        match step {
-            Step::Pass(pass) => Self::of_pass(pass),
-            Step::Barrier(_)
-            | Step::Resize(_)
-            | Step::Sort(_)
-            | Step::Scan(_)
-            | Step::Publish(_)
-            | Step::Repeat(_) => Self::default(),
-            Step::Index(index) => {
-                let member = |column| ColumnRef { table: index.members, column };
-                Self {
-                    loads: [index.cell]
-                        .into_iter()
-                        .chain(index.ranking.map(|ranking| ranking.lot))
-                        .map(member)
-                        .collect(),
-                    stores: [index.count]
-                        .into_iter()
-                        .chain(index.ranking.map(|ranking| member(ranking.rank)))
-                        .collect(),
-                    ..Self::default()
-                }
+        let (loads, stores) = match step {
+            Step::Pass(pass) => return Self::of_pass(pass),
+            Step::Barrier(_) | Step::Resize(_) | Step::Publish(_) => return Self::default(),
+            Step::Index(index) => (
+                within(
+                    index.members,
+                    [index.cell].into_iter().chain(index.ranking.map(|ranking| ranking.lot)),
+                )
+                .collect(),
+                within(index.members, index.ranking.map(|ranking| ranking.rank))
+                    .chain([index.count])
+                    .collect(),
+            ),
+            Step::Sort(sort) => (
+                sort.sources
+                    .iter()
+                    .flat_map(|source| {
+                        within(source.table, source.columns.iter().copied().chain([source.key]))
+                    })
+                    .collect(),
+                within(sort.target, sort.columns.iter().copied()).chain([sort.starts]).collect(),
+            ),
+            Step::Scan(scan) => (
+                within(scan.table, [scan.terms]).collect(),
+                within(scan.table, [scan.low, scan.high]).collect(),
+            ),
+            Step::Repeat(repeat) => {
+                (within(WORLD_TABLE, [repeat.again]).collect(), BTreeSet::new())
             }
-        }
+        };
+        Self { loads, stores, ..Self::default() }
     }
 
     pub fn of_pass(pass: &Pass) -> Self {
@@ -52,11 +68,24 @@ impl Access {
                 Op::Load(column) => access.loads.insert(own(column)),
                 Op::Store { column, .. } => access.stores.insert(own(column)),
                 Op::Gather { source, .. } => access.gathers.insert(source),
+                Op::Input(Input::World(column)) => {
+                    access.gathers.insert(ColumnRef { table: WORLD_TABLE, column })
+                }
                 Op::Scatter { target, .. } => access.scatters.insert(target),
                 _ => false,
             };
         }
+        for output in &pass.outputs {
+            let high =
+                (output.reduction == Reduction::SumWords).then(|| column_after(output.column, 1));
+            access.stores.extend(within(WORLD_TABLE, [output.column].into_iter().chain(high)));
+        }
         access
+    }
+
+    /// The columns whose earlier contents matter.
+    pub fn into_reads(self) -> impl Iterator<Item = ColumnRef> {
+        self.loads.into_iter().chain(self.gathers).chain(self.scatters)
     }
 
     fn touches(&self, column: &ColumnRef) -> bool {
@@ -84,24 +113,50 @@ impl Access {
     }
 }
 
-/// Has each barrier carry the scratch columns that a later step reads.
-pub(super) fn carry_live_scratch(plan: &Plan, steps: &mut [Step]) {
-    let mut live: BTreeSet<ColumnRef> = BTreeSet::new();
-    for step in steps.iter_mut().rev() {
+/// Has each barrier carry the scratch that a later step reads, and drops the stores to an
+/// entity's scratch that none does.
+pub(super) fn keep_live_scratch(plan: &Plan, steps: &mut [Step]) -> Result<()> {
+    let is_scratch = |at: &ColumnRef| {
+        plan.table(at.table).holds_entities
+            && at.column.index() >= plan.table(at.table).state_columns
+    };
+    let step_back = |live: &mut BTreeSet<ColumnRef>, step: &Step| {
         let access = Access::of(step);
         live.retain(|column| !access.stores.contains(column));
-        let read = access.loads.into_iter().chain(access.gathers).chain(access.scatters);
-        live.extend(
-            read.filter(|read| read.column.index() >= plan.table(read.table).state_columns),
-        );
-        if let Step::Barrier(barrier) = step {
-            for change in &mut barrier.changes {
-                change.carried = live
-                    .iter()
-                    .filter(|column| column.table == change.table)
-                    .map(|column| column.column)
-                    .collect();
-            }
+        live.extend(access.into_reads().filter(is_scratch));
+    };
+    let mut live = BTreeSet::new();
+    for at in (0..steps.len()).rev() {
+        if let Step::Repeat(repeat) = steps[at] {
+            let mut at_top = BTreeSet::new();
+            steps[at - repeat.length..at]
+                .iter()
+                .rev()
+                .for_each(|step| step_back(&mut at_top, step));
+            live.append(&mut at_top);
         }
+        match &mut steps[at] {
+            Step::Barrier(barrier) => {
+                for change in &mut barrier.changes {
+                    change.carried = live
+                        .iter()
+                        .filter(|column| column.table == change.table)
+                        .map(|column| column.column)
+                        .collect();
+                }
+            }
+            Step::Pass(pass) => {
+                let table = pass.table;
+                let is_dead = |op: &Op| matches!(*op, Op::Store { column, .. } if is_scratch(&ColumnRef { table, column }) && !live.contains(&ColumnRef { table, column }));
+                if pass.kernel.ops().any(is_dead) {
+                    pass.kernel = passes::rewritten(&pass.kernel, |_, op| {
+                        Ok(is_dead(op).then_some(Value::FALSE))
+                    })?;
+                }
+            }
+            _ => {}
+        }
+        step_back(&mut live, &steps[at]);
     }
+    Ok(())
 }

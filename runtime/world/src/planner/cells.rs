@@ -1,6 +1,6 @@
 //! The arithmetic of cells, under each rule for a grid's edges.
 
-use myriad_kernel::ir::{Binary, ColumnId, ColumnRef, Input, Op, Value};
+use myriad_kernel::ir::{Binary, ColumnId, ColumnRef, Combine, Input, Op, Value};
 use myriad_kernel::{Emitter, Result};
 
 use super::constants::{self, Constants};
@@ -18,7 +18,19 @@ pub(super) struct Spot {
 impl Spot {
     /// The one row of the world's table.
     pub fn world(emitter: &mut Emitter) -> Self {
-        Self { row: emitter.word(0), exists: Value::TRUE }
+        Self::at(emitter.word(0))
+    }
+
+    /// A row that is sure to exist.
+    pub fn at(row: Value) -> Self {
+        Self { row, exists: Value::TRUE }
+    }
+
+    /// Raises a column of the row to at least `value`.
+    pub fn raise(self, emitter: &mut Emitter, target: ColumnRef, value: Value) {
+        emitter.when(self.exists, |builder| {
+            builder.emit(Op::Scatter { combine: Combine::Max, target, row: self.row, value })
+        });
     }
 
     /// A column of the row, or `otherwise` where there is none.

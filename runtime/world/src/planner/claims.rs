@@ -1,29 +1,28 @@
-//! Contests for cells. Each claimant scatters its lot to its goal, and the largest lot wins.
+//! Claims and pairings. Each claimant scatters its lot to its goal, and the largest lot wins.
+//! A proposal to pair goes to both entities, and must win at both.
 //!
 //! Claims gather into a *round* until a system asks for the outcome, which settles the round.
 //! A claim after that begins the next one.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use myriad_kernel::ir::{
-    Binary, ColumnId, ColumnRef, Combine, FaultKind, Op, TableId, Unary, Value,
-};
+use myriad_kernel::ir::{Binary, ColumnId, ColumnRef, FaultKind, Op, TableId, Unary, Value};
 use myriad_kernel::{Code, Emitter, Error, Result, Variable};
 
 use super::Planner;
-use super::cells::Spot;
 use super::row::{self, Row};
 use super::streams::Stream;
 use crate::model::builtins::{Builtin, ClaimCall};
 use crate::model::grid::Grid;
-use crate::model::manifest::{Priority, position};
-use crate::plan::SLOT_COLUMN;
+use crate::model::manifest::{Contest, Priority, position};
+use crate::model::schema::Role;
 
 /// A row's claim while its system runs. A later call replaces an earlier one.
 #[derive(Clone, Copy)]
 pub(super) struct Bid {
-    /// The goal's row plus one, so that a newborn, whose scratch is zero, has none.
+    /// The goal's row or slot, plus one, so that a newborn, whose scratch is zero, has none.
     goal: Variable,
+    generation: Variable,
     priority: Variable,
     is_made: bool,
 }
@@ -31,64 +30,41 @@ pub(super) struct Bid {
 /// Where one pass leaves its claims.
 #[derive(Clone, Copy)]
 pub(super) struct BidColumns {
-    table: TableId,
-    goal: ColumnId,
-    priority: Option<ColumnId>,
+    pub table: TableId,
+    pub goal: ColumnId,
+    pub generation: Option<ColumnId>,
+    pub priority: Option<ColumnId>,
+}
+
+/// What is contested.
+#[derive(Clone, Copy)]
+pub(super) enum Goals<'d> {
+    Cells(&'d Grid),
+    /// The entities of a kind or tag.
+    Entities(&'d str),
+    Partners,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stage {
+    Open,
+    Settled,
+    /// Its outcome is gone.
+    Over,
 }
 
 #[derive(Clone)]
 pub(super) struct Round {
-    stream: Stream,
-    bids: Vec<BidColumns>,
-    is_settled: bool,
-    /// The columns of the goals, which are zero until the round is settled.
-    best_lot: ColumnRef,
-    best_priority: Option<ColumnRef>,
-    winner: Option<[ColumnRef; 2]>,
-}
-
-impl Round {
-    /// The goal and priority of the last claim that a row made in this round.
-    fn bid(&self, emitter: &mut Emitter, table: TableId) -> (Spot, Value) {
-        let (mut goal, mut priority) = (emitter.word(0), emitter.word(0));
-        for bid in self.bids.iter().filter(|bid| bid.table == table) {
-            let own = emitter.emit(Op::Load(bid.goal));
-            let is_made = emitter.word_to_bool(own);
-            goal = if emitter.constant(goal).is_some() {
-                own
-            } else {
-                emitter.select(is_made, own, goal)
-            };
-            if let Some(column) = bid.priority {
-                let own = emitter.emit(Op::Load(column));
-                priority = emitter.select(is_made, own, priority);
-            }
-        }
-        (
-            Spot {
-                exists: emitter.word_to_bool(goal),
-                row: emitter.with_word(Binary::Sub, goal, 1),
-            },
-            priority,
-        )
-    }
-
-    fn lot(&self, emitter: &mut Emitter) -> Result<Value> {
-        let slot = emitter.emit(Op::Load(SLOT_COLUMN));
-        self.stream.lot(emitter, slot)
-    }
-
-    /// No lot is zero, so a row without a goal has not won.
-    fn has_won(&self, emitter: &mut Emitter, goal: Spot) -> Result<Value> {
-        let (best, own) = (goal.gather(emitter, self.best_lot, 0), self.lot(emitter)?);
-        Ok(emitter.binary(Binary::Equal, best, own))
-    }
-}
-
-fn raise(emitter: &mut Emitter, goal: Spot, target: ColumnRef, value: Value) {
-    emitter.when(goal.exists, |builder| {
-        builder.emit(Op::Scatter { combine: Combine::Max, target, row: goal.row, value })
-    });
+    pub stream: Stream,
+    pub stage: Stage,
+    pub bids: Vec<BidColumns>,
+    /// Columns of the grid, which are zero until the round is settled, or else of the directory.
+    pub best_lot: ColumnRef,
+    pub best_priority: Option<ColumnRef>,
+    pub winner: Option<[ColumnRef; 2]>,
+    /// Slots are used again, so in a contest for entities each keeps its own outcome: whether
+    /// its claim won, and who won it.
+    pub outcomes: BTreeMap<TableId, (ColumnId, [ColumnId; 2])>,
 }
 
 impl Row<'_, '_> {
@@ -100,44 +76,49 @@ impl Row<'_, '_> {
         call: ClaimCall,
         arguments: &[Value],
     ) -> Result<Vec<Value>> {
-        let grid = self.planner.goals(claim);
-        match call {
-            ClaimCall::Claim | ClaimCall::Won => self.require_entity(name)?,
-            _ if self.table != grid.table => {
+        let goals = self.planner.goals(claim);
+        match (call, goals) {
+            (ClaimCall::Claimed | ClaimCall::Winner, Goals::Cells(grid))
+                if self.table == grid.table => {}
+            (ClaimCall::Claimed | ClaimCall::Winner, Goals::Cells(grid)) => {
                 return Err(self.misplaced(name, &format!("the cells of `{}`", grid.name)));
             }
-            _ => {}
+            _ => self.require_entity(name)?,
         }
-        if let ClaimCall::Claim = call {
+        if let ClaimCall::Claim { .. } = call {
             return self.make_claim(emitter, claim, arguments).map(|()| Vec::new());
         }
-        let Some(round) = self.planner.rounds[claim].last() else {
+        let Some(round) =
+            self.planner.rounds[claim].last().filter(|round| round.stage != Stage::Over)
+        else {
             let error = Error::new(
                 Code::SystemOrder,
                 format!("`{name}` asks for an outcome, and no earlier system has made that claim"),
             );
-            return Err(
-                error.help("make the claim in one system, and read its outcome in a later one")
-            );
+            return Err(error.help("make the claim in one system, and read its outcome in a later one, within the same repeat if there is one"));
         };
         self.uses.claims_read.insert(claim);
-        Ok(match call {
-            ClaimCall::Claimed => vec![row::any_set(emitter, &[round.best_lot.column])],
-            ClaimCall::Winner => round
-                .winner
-                .iter()
-                .flatten()
-                .map(|word| emitter.emit(Op::Load(word.column)))
-                .collect(),
-            _ => {
-                let (goal, _) = round.bid(emitter, self.table);
-                vec![if goal.exists == Value::FALSE {
-                    Value::FALSE
-                } else {
-                    round.has_won(emitter, goal)?
-                }]
+        let mut load =
+            |column: Option<ColumnId>| emitter.emit(column.map_or(Op::Word(0), Op::Load));
+        let outcome = round.outcomes.get(&self.table);
+        let word = match (call, goals) {
+            (ClaimCall::Winner, Goals::Cells(_)) => {
+                return Ok(round
+                    .winner
+                    .iter()
+                    .flatten()
+                    .map(|word| load(Some(word.column)))
+                    .collect());
             }
-        })
+            (ClaimCall::Winner, _) => {
+                return Ok([0, 1].map(|word| load(outcome.map(|(_, winner)| winner[word]))).into());
+            }
+            (ClaimCall::Claimed, Goals::Cells(_)) => load(Some(round.best_lot.column)),
+            (ClaimCall::Claimed, _) => load(outcome.map(|(_, winner)| winner[1])),
+            (_, Goals::Cells(_)) => return Ok(vec![round.won_cell(emitter, self.table)?]),
+            _ => load(outcome.map(|(won, _)| *won)),
+        };
+        Ok(vec![emitter.word_to_bool(word)])
     }
 
     fn make_claim(
@@ -146,15 +127,22 @@ impl Row<'_, '_> {
         claim: usize,
         arguments: &[Value],
     ) -> Result<()> {
-        let (grid, bid) = (self.planner.goals(claim), self.bids[&claim]);
+        let bid = self.bids[&claim];
         self.bids.insert(claim, Bid { is_made: true, ..bid });
-        let (cell, priority) = arguments.split_at(grid.size.len());
-        let spot = grid.locate(emitter, cell)?;
-        let (goal, none) = (emitter.with_word(Binary::Add, spot.row, 1), emitter.word(0));
-        let goal = emitter.select(spot.exists, goal, none);
+        let (row, exists) = match self.planner.goals(claim) {
+            Goals::Cells(grid) => grid
+                .locate(emitter, &arguments[..grid.size.len()])
+                .map(|spot| (spot.row, spot.exists))?,
+            _ => {
+                emitter.set(bid.generation, arguments[1]);
+                (arguments[0], emitter.word_to_bool(arguments[1]))
+            }
+        };
+        let (goal, none) = (emitter.with_word(Binary::Add, row, 1), emitter.word(0));
+        let goal = emitter.select(exists, goal, none);
         emitter.set(bid.goal, goal);
-        let Some(ty) = self.planner.model.manifest.claims[claim].priority else { return Ok(()) };
-        let mut priority = priority[0];
+        let Some(ty) = self.planner.contest(claim).priority else { return Ok(()) };
+        let mut priority = arguments[arguments.len() - 1];
         if let Priority::F32 = ty {
             let is_nan = emitter.unary(Unary::IsNan, priority);
             emitter.fault_if(
@@ -170,147 +158,125 @@ impl Row<'_, '_> {
     }
 
     /// The stores that keep the claims that the system has made.
-    pub(super) fn close_bids(&mut self, emitter: &mut Emitter) -> Vec<(ColumnId, Value)> {
+    pub(super) fn close_bids(&mut self, emitter: &Emitter) -> Vec<(ColumnId, Value)> {
         let mut stores = Vec::new();
         for (claim, bid) in self.bids.iter().filter(|(_, bid)| bid.is_made) {
-            let (name, declared) =
-                self.planner.model.manifest.claims.get_index(*claim).expect("it was offered");
+            let (contest, is_for_cells) = (
+                self.planner.contest(*claim),
+                matches!(self.planner.goals(*claim), Goals::Cells(_)),
+            );
             let mut keep = |what: &str, variable| {
-                let column = self.planner.scratch(self.table, format!("{what} in `{name}`"));
+                let column =
+                    self.planner.scratch(self.table, format!("{what} in `{}`", contest.name));
                 stores.push((column, emitter.get(variable)));
                 column
             };
-            let (goal, priority) =
-                (keep("goal", bid.goal), declared.priority.map(|_| keep("priority", bid.priority)));
-            self.uses.bids.push((*claim, BidColumns { table: self.table, goal, priority }));
+            let (goal, generation) =
+                (keep("goal", bid.goal), (!is_for_cells).then(|| keep("goal+1", bid.generation)));
+            let priority = contest.priority.map(|_| keep("priority", bid.priority));
+            self.uses
+                .bids
+                .push((*claim, BidColumns { table: self.table, goal, generation, priority }));
         }
         stores
     }
 }
 
 impl<'d> Planner<'d> {
-    fn goals(&self, claim: usize) -> &'d Grid {
-        let manifest = &self.model.manifest;
-        &self.model.schema.grids[position(&manifest.grids, manifest.claims[claim].on.get_ref())
-            .expect("names are checked")]
+    pub(super) fn contest(&self, claim: usize) -> Contest<'d> {
+        self.model.manifest.contests().nth(claim).expect("it was offered")
+    }
+
+    pub(super) fn goals(&self, claim: usize) -> Goals<'d> {
+        let Some(on) = self.contest(claim).on else { return Goals::Partners };
+        position(&self.model.manifest.grids, on.get_ref())
+            .map_or(Goals::Entities(on.get_ref()), |grid| {
+                Goals::Cells(&self.model.schema.grids[grid])
+            })
     }
 
     /// An empty bid for each claim that the model's code makes anywhere.
     pub(super) fn open_bids(&self, emitter: &mut Emitter) -> BTreeMap<usize, Bid> {
         let zero = emitter.word(0);
         let made = self.model.builtins.values().filter_map(|builtin| match builtin {
-            Builtin::Claim(claim, ClaimCall::Claim) => Some(*claim),
+            Builtin::Claim(claim, ClaimCall::Claim { .. }) => Some(*claim),
             _ => None,
         });
-        made.map(|claim| {
-            (
-                claim,
-                Bid {
-                    goal: emitter.variable(zero),
-                    priority: emitter.variable(zero),
-                    is_made: false,
-                },
-            )
-        })
-        .collect()
+        let bid = |claim| {
+            let [goal, generation, priority] = [(); 3].map(|()| emitter.variable(zero));
+            (claim, Bid { goal, generation, priority, is_made: false })
+        };
+        made.map(bid).collect()
     }
 
     /// Adds one pass's claims to the open round, or to a new one.
     pub(super) fn enter(&mut self, claim: usize, bid: BidColumns) -> Result<()> {
-        if let Some(round) = self.rounds[claim].last_mut().filter(|round| !round.is_settled) {
-            round.bids.push(bid);
-            return Ok(());
-        }
-        let (model, grid) = (self.model, self.goals(claim));
-        let (name, declared) = model.manifest.claims.get_index(claim).expect("it was offered");
-        let mut stream = self.streams.open("claim", name.get_ref(), model.manifest.at(name))?;
-        stream.run = self.rounds[claim].len() as u32;
-        let mut column =
-            |what: &str| grid.column(self.scratch(grid.table, format!("{what} in `{name}`")));
-        let round = Round {
-            stream,
-            bids: vec![bid],
-            is_settled: false,
-            best_lot: column("best lot"),
-            best_priority: declared.priority.map(|_| column("best priority")),
-            winner: model
-                .builtins
-                .contains_key(&format!("winner_{name}"))
-                .then(|| ["winner", "winner+1"].map(column)),
+        let mut round = match self.rounds[claim].pop_if(|round| round.stage == Stage::Open) {
+            Some(round) => round,
+            None => self.open_round(claim)?,
         };
+        round.bids.push(bid);
+        let schema = &self.model.schema;
+        let concerned: Vec<TableId> = match self.goals(claim) {
+            Goals::Cells(_) => Vec::new(),
+            Goals::Entities(label) => schema.holders(label).chain([bid.table]).collect(),
+            Goals::Partners => schema.entity_tables().collect(),
+        };
+        for table in concerned {
+            round.outcomes.entry(table).or_insert_with(|| {
+                (
+                    self.scratch(table, "won"),
+                    ["winner", "winner+1"].map(|name| self.scratch(table, name)),
+                )
+            });
+        }
         self.rounds[claim].push(round);
         Ok(())
     }
 
-    pub(super) fn settle(&mut self, claim: usize) -> Result<()> {
-        let round = self.rounds[claim].last_mut().expect("a read needs a round");
-        if std::mem::replace(&mut round.is_settled, true) {
-            return Ok(());
-        }
-        let round = round.clone();
-        if let Some(best) = round.best_priority {
-            self.each_claimant(claim, &round, |emitter, goal, priority| {
-                raise(emitter, goal, best, priority);
-                Ok(())
-            })?;
-        }
-        self.each_claimant(claim, &round, |emitter, mut goal, priority| {
-            if let Some(best) = round.best_priority {
-                let best = goal.gather(emitter, best, 0);
-                let is_best = emitter.binary(Binary::Equal, best, priority);
-                goal.exists = emitter.binary(Binary::Both, goal.exists, is_best);
+    fn open_round(&mut self, claim: usize) -> Result<Round> {
+        let (model, contest, goals) = (self.model, self.contest(claim), self.goals(claim));
+        let name = contest.name;
+        let stream = self.streams.open(
+            if contest.on.is_some() { "claim" } else { "pair" },
+            name.get_ref(),
+            model.manifest.at(name),
+        )?;
+        let stream = stream.of_round(self.rounds[claim].len() as u32, self.rounds_done);
+        let (table, needs_winner) = match goals {
+            Goals::Cells(grid) => {
+                (grid.table, model.builtins.contains_key(&format!("winner_{name}")))
             }
-            let lot = round.lot(emitter)?;
-            raise(emitter, goal, round.best_lot, lot);
-            Ok(())
-        })?;
-        let Some(winner) = round.winner else { return Ok(()) };
-        self.each_claimant(claim, &round, |emitter, goal, _| {
-            let goal = Spot { exists: round.has_won(emitter, goal)?, ..goal };
-            winner
-                .into_iter()
-                .zip(row::id(emitter))
-                .for_each(|(target, word)| raise(emitter, goal, target, word));
-            Ok(())
+            _ => (model.schema.table_of(Role::Directory), true),
+        };
+        let mut column = |what: &str| ColumnRef {
+            table,
+            column: self.scratch(table, format!("{what} in `{name}`")),
+        };
+        Ok(Round {
+            stream,
+            stage: Stage::Open,
+            bids: Vec::new(),
+            best_lot: column("best lot"),
+            best_priority: contest.priority.map(|_| column("best priority")),
+            winner: needs_winner.then(|| ["winner", "winner+1"].map(column)),
+            outcomes: BTreeMap::new(),
         })
     }
+}
 
-    fn each_claimant(
-        &mut self,
-        claim: usize,
-        round: &Round,
-        build: impl Fn(&mut Emitter, Spot, Value) -> Result<()>,
-    ) -> Result<()> {
-        let (name, _) = self.model.manifest.claims.get_index(claim).expect("it was offered");
-        let tables: BTreeSet<TableId> = round.bids.iter().map(|bid| bid.table).collect();
-        tables.into_iter().try_for_each(|table| {
-            self.engine_pass(format!("settling the claim `{name}`"), table, |_, emitter| {
-                let (goal, priority) = round.bid(emitter, table);
-                build(emitter, goal, priority)
-            })
-        })
+impl Round {
+    /// The columns of the goals.
+    pub fn columns(&self) -> Vec<ColumnRef> {
+        [self.best_lot]
+            .into_iter()
+            .chain(self.best_priority)
+            .chain(self.winner.into_iter().flatten())
+            .collect()
     }
 
-    /// Ends every round. Clearing comes last in a tick, where it can fuse with the last reader.
-    pub(super) fn clear_claims(&mut self) -> Result<()> {
-        let rounds: Vec<Round> = self
-            .rounds
-            .iter_mut()
-            .flat_map(std::mem::take)
-            .filter(|round| round.is_settled)
-            .collect();
-        rounds.into_iter().try_for_each(|round| {
-            self.engine_pass("clearing claims", round.best_lot.table, |_, emitter| {
-                let value = emitter.word(0);
-                for cleared in [round.best_lot]
-                    .into_iter()
-                    .chain(round.best_priority)
-                    .chain(round.winner.into_iter().flatten())
-                {
-                    emitter.emit(Op::Store { column: cleared.column, value });
-                }
-                Ok(())
-            })
-        })
+    pub fn lot(&self, emitter: &mut Emitter) -> Result<Value> {
+        let [slot, _] = row::id(emitter);
+        self.stream.lot(emitter, slot)
     }
 }

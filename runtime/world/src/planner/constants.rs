@@ -1,6 +1,6 @@
 //! The words that each world gives its kernels: its seed, its parameters, and what follows from them.
 
-use myriad_kernel::ir::{Input, Op, Value};
+use myriad_kernel::ir::{Binary, Input, Op, Value};
 use myriad_kernel::{Code, Emitter, Error, Result};
 
 use crate::executor::Books;
@@ -13,9 +13,21 @@ const FIRST_PARAMETER: usize = 2;
 /// A grid has its width, and the cells in one of its planes.
 const WORDS_PER_GRID: usize = 2;
 
+/// A space has three words for each of three axes, and its shift.
+const WORDS_PER_SPACE: usize = 10;
+
+/// The words of one axis of a space.
+#[derive(Clone, Copy)]
+pub(super) enum AxisWord {
+    Cells,
+    CellsPerUnit,
+    Extent,
+}
+
 /// Where each constant is.
 pub(crate) struct Constants {
     first_grid: usize,
+    first_space: usize,
     first_kind: usize,
     pub count: usize,
 }
@@ -33,22 +45,41 @@ pub(super) fn parameter(emitter: &mut Emitter, word: usize) -> Value {
 }
 
 pub(super) fn quantity(emitter: &mut Emitter, quantity: &Quantity) -> Value {
-    match *quantity {
-        Quantity::Number(number) => emitter.word(number),
-        Quantity::Parameter { word, .. } => parameter(emitter, word),
+    match quantity {
+        Quantity::Number(number) => emitter.word(*number as u32),
+        Quantity::Parameter(field) => parameter(emitter, field.word),
+        Quantity::Product(factors) => factors.iter().fold(emitter.word(1), |product, factor| {
+            let factor = self::quantity(emitter, factor);
+            emitter.binary(Binary::Mul, product, factor)
+        }),
     }
 }
 
 impl Constants {
     pub fn new(declarations: &Declarations) -> Self {
         let first_grid = FIRST_PARAMETER + declarations.parameters.words().len();
-        let first_kind = first_grid + WORDS_PER_GRID * declarations.schema.grids.len();
-        Self { first_grid, first_kind, count: first_kind + declarations.schema.kinds.len() }
+        let first_space = first_grid + WORDS_PER_GRID * declarations.schema.grids.len();
+        let first_kind = first_space + WORDS_PER_SPACE * declarations.schema.spaces.len();
+        Self {
+            first_grid,
+            first_space,
+            first_kind,
+            count: first_kind + declarations.schema.kinds.len(),
+        }
     }
 
     /// The constant that holds the rows between neighbours along a grid's axis 1 or 2.
     pub(super) fn stride(&self, grid: usize, axis: usize) -> usize {
         self.first_grid + WORDS_PER_GRID * grid + axis - 1
+    }
+
+    pub(super) fn axis(&self, space: usize, axis: usize, word: AxisWord) -> usize {
+        self.first_space + WORDS_PER_SPACE * space + 3 * axis + word as usize
+    }
+
+    /// The constant that turns a cell of a space into its bucket.
+    pub(super) fn shift(&self, space: usize) -> usize {
+        self.first_space + WORDS_PER_SPACE * (space + 1) - 1
     }
 
     /// The constant that holds the slot of a kind's first founder.
@@ -74,6 +105,23 @@ impl Constants {
         for table in &schema.tables {
             let rows = match table.role {
                 Role::World => 1,
+                Role::Derived | Role::Directory => 0,
+                Role::Bins(_, counts) => counts,
+                Role::Buckets(at) => {
+                    let members = schema.spaces[at]
+                        .members
+                        .iter()
+                        .map(|table| u64::from(books.rows[table.index()]));
+                    let division = schema.spaces[at].divide(parameters, members.sum())?;
+                    for (axis, own) in division.axes.iter().enumerate() {
+                        words[self.axis(at, axis, AxisWord::Cells)] = own.cells;
+                        words[self.axis(at, axis, AxisWord::CellsPerUnit)] =
+                            own.cells_per_unit.to_bits();
+                        words[self.axis(at, axis, AxisWord::Extent)] = own.extent.to_bits();
+                    }
+                    words[self.shift(at)] = division.shift;
+                    division.bucket_rows
+                }
                 Role::Grid(grid) => {
                     let sides = schema.grids[grid].sides(parameters)?;
                     words[self.stride(grid, 1)] = sides[0];
@@ -99,7 +147,7 @@ impl Constants {
 }
 
 fn founders(kind: &str, count: &Quantity, parameters: &Parameters, slots_left: u32) -> Result<u32> {
-    let (value, most) = (count.value(parameters), MOST_ROWS.min(slots_left));
+    let (value, most) = (count.value(parameters) as i64, MOST_ROWS.min(slots_left));
     let refuse = |code, bound: String| {
         Err(Error::new(code, format!("the count of `{kind}` is {value}, and {bound}"))
             .help(format!("change {}", count.source())))

@@ -11,7 +11,7 @@ use myriad_kernel::{Code, Emitter, Error, Field, Result, Scalar};
 use super::cells::Spot;
 use super::numerics::{self, Loss};
 use super::row::{self, Row};
-use super::{Planner, column_after};
+use super::{Planner, column_after, store_all};
 use crate::model::builtins::{Builtin, Builtins};
 use crate::model::declarations::Declarations;
 use crate::model::manifest::{Edges, position};
@@ -179,20 +179,10 @@ impl Row<'_, '_> {
         let column = column_after(model.schema.table(table).components[component], field.word);
         // A total is zero again once it is applied, so every group can use the same columns.
         let label = |word: usize| format!("deposits into {name}[{word}]");
-        let known = self
-            .planner
-            .plan
-            .table(table)
-            .columns
-            .iter()
-            .position(|known| *known == label(0))
-            .map(ColumnId::new);
-        let first = known.unwrap_or_else(|| {
-            let columns: Vec<_> = (0..total_words(field.scalar))
-                .map(|word| self.planner.scratch(table, label(word)))
-                .collect();
-            columns[0]
-        });
+        let columns: Vec<_> = (0..total_words(field.scalar))
+            .map(|word| self.planner.shared_scratch(table, label(word)))
+            .collect();
+        let first = columns[0].column;
         let total = Total { name, scalar: field.scalar, resolution, first };
         self.uses.deposits.entry(table).or_default().insert(column, total.clone());
         Ok(total)
@@ -269,10 +259,7 @@ impl Planner<'_> {
                     after.resize(columns.len(), emitter.word(0));
                     stores.extend(columns.into_iter().zip(after));
                 }
-                for (column, value) in stores {
-                    emitter.emit(Op::Store { column, value });
-                }
-                Ok(())
+                store_all(emitter, stores)
             })
         })
     }

@@ -3,8 +3,8 @@
 use myriad_kernel::ir::Bound;
 use myriad_kernel::{Result, passes};
 
-use super::access::Access;
-use crate::plan::{Pass, Plan, Step};
+use super::access::{self, Access};
+use crate::plan::{Pass, Plan, Repeat, Step};
 
 /// Past this size a fused kernel spills registers and compiles slowly, for little saved traffic.
 const MOST_FUSED_INSTRUCTIONS: usize = 4000;
@@ -13,23 +13,43 @@ const FURTHEST_MOVE: usize = 64;
 
 /// The same plan in fewer passes. It gives the same state, and faults in the same ticks.
 pub(crate) fn fuse(plan: &Plan) -> Result<Plan> {
-    Ok(Plan { setup: fuse_steps(&plan.setup)?, tick: fuse_steps(&plan.tick)?, ..plan.clone() })
+    Ok(Plan {
+        setup: fuse_steps(plan, &plan.setup)?,
+        tick: fuse_steps(plan, &plan.tick)?,
+        ..plan.clone()
+    })
 }
 
-fn fuse_steps(steps: &[Step]) -> Result<Vec<Step>> {
+fn fuse_steps(plan: &Plan, steps: &[Step]) -> Result<Vec<Step>> {
+    let loop_starts: Vec<usize> =
+        steps
+            .iter()
+            .enumerate()
+            .filter_map(|(at, step)| {
+                if let Step::Repeat(repeat) = step { Some(at - repeat.length) } else { None }
+            })
+            .collect();
     let mut fused: Vec<(Step, Access)> = Vec::new();
-    for step in steps {
+    // Nothing moves out of a loop, which begins here among the fused steps.
+    let mut floor = 0;
+    for (at, step) in steps.iter().enumerate() {
+        if loop_starts.contains(&at) {
+            floor = fused.len();
+        }
         let access = Access::of(step);
-        match (step, partner(&mut fused, step, &access)) {
+        match (step, partner(&mut fused[floor..], step, &access)) {
             (Step::Pass(pass), Some((Step::Pass(earlier), earlier_access))) => {
                 earlier.kernel = passes::fuse(&[&earlier.kernel, &pass.kernel])?;
                 earlier.labels.extend(pass.labels.iter().cloned());
                 *earlier_access = Access::of_pass(earlier);
             }
+            (Step::Repeat(repeat), _) => fused
+                .push((Step::Repeat(Repeat { length: fused.len() - floor, ..*repeat }), access)),
             _ => fused.push((step.clone(), access)),
         }
     }
-    Ok(fused.into_iter().map(|(step, _)| step).collect())
+    let mut steps: Vec<Step> = fused.into_iter().map(|(step, _)| step).collect();
+    access::keep_live_scratch(plan, &mut steps).map(|()| steps)
 }
 
 /// The latest pass that `step` can move back to, and join.
@@ -46,7 +66,7 @@ fn partner<'f>(
             {
                 return Some(candidate);
             }
-            Step::Barrier(_) => return None,
+            Step::Barrier(_) | Step::Resize(_) | Step::Repeat(_) => return None,
             _ if !candidate.1.commutes_with(access) => return None,
             _ => {}
         }

@@ -2,15 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use myriad_kernel::ir::{ColumnRef, Op, TableId};
+use myriad_kernel::ir::{ColumnRef, Input, Op, TableId};
 use myriad_kernel::{Code, Emitter, Error, Function, Result, passes};
 
 use super::access::Access;
+use super::query::Query;
 use super::row::{Purpose, Row, Uses};
 use super::streams::Stream;
-use super::{Group, Planner};
+use super::structure::Intents;
+use super::{Planner, store_all};
 use crate::model::manifest::Name;
-use crate::plan::{Label, Pass, Step};
+use crate::plan::{Label, Pass, Step, WORLD_TABLE};
 
 /// The most words in the local arrays of one system. Each lane of a vector holds them all.
 const MOST_LOCAL_WORDS: u32 = 16_384;
@@ -19,7 +21,7 @@ const MOST_LOCAL_WORDS: u32 = 16_384;
 pub(super) struct Member<'d> {
     pub name: &'d Name,
     pub function: Function,
-    pub tables: Vec<TableId>,
+    pub query: Query,
     pub stream: Stream,
     pub defers: bool,
     pub is_init: bool,
@@ -27,25 +29,23 @@ pub(super) struct Member<'d> {
 
 impl<'d> Planner<'d> {
     pub(super) fn group(&mut self, members: &[Member<'d>]) -> Result<()> {
-        if self.groups.len() == self.variant.groups {
-            return Ok(());
-        }
-        let names = members.iter().map(|member| member.name.to_string()).collect();
-        self.groups.push(Group { names, is_init: members[0].is_init });
-        let mut uses = Uses::default();
+        let (mut uses, mut intents) = (Uses::default(), Intents::default());
         let mut passes = Vec::new();
         for member in members {
-            for table in &member.tables {
+            for table in &member.query.tables {
                 let mut pass = self.lower(member, *table, &mut uses)?;
                 self.watch_arithmetic(&mut pass, member.name.get_ref())?;
+                let waiting = if member.defers { &mut self.deferred } else { &mut intents };
+                waiting.edits.append(&mut uses.edits);
                 passes.push((member, pass));
             }
         }
         uses.claims_read.iter().try_for_each(|claim| self.settle(*claim))?;
-        self.build_indexes(&uses.indexes)?;
+        uses.views.iter().try_for_each(|view| self.ensure(*view))?;
         self.keep_starting_view(&mut passes)?;
-        let intents = self.collect_intents(&mut passes)?;
+        let events = self.collect_intents(&mut passes, &mut intents)?;
         passes.into_iter().try_for_each(|(_, pass)| self.push(Step::Pass(pass)))?;
+        events.into_iter().try_for_each(|queue| self.push(Step::Publish(queue)))?;
         uses.bids.into_iter().try_for_each(|(claim, bid)| self.enter(claim, bid))?;
         self.apply_deposits(&uses.deposits)?;
         self.barrier(intents)
@@ -54,11 +54,7 @@ impl<'d> Planner<'d> {
     fn lower(&mut self, member: &Member, table: TableId, uses: &mut Uses) -> Result<Pass> {
         let mut emitter = Emitter::new(self.plan.profile);
         let purpose = if member.is_init { Purpose::Init } else { Purpose::System };
-        Row::new(self, uses, &mut emitter, table, purpose).run_system(
-            &mut emitter,
-            &member.function,
-            member.stream,
-        )?;
+        Row::new(self, uses, &mut emitter, table, purpose).run_system(&mut emitter, member)?;
         let kernel = emitter.finish();
         let local_words: u32 = kernel.arrays.iter().sum();
         if local_words > MOST_LOCAL_WORDS {
@@ -128,6 +124,10 @@ impl<'d> Planner<'d> {
                     Op::Gather { source, row } => {
                         copy(source).map(|source| Op::Gather { source, row })
                     }
+                    Op::Input(Input::World(column)) => {
+                        copy(ColumnRef { table: WORLD_TABLE, column })
+                            .map(|copy| Op::Input(Input::World(copy.column)))
+                    }
                     _ => None,
                 };
                 Ok(redirected.map(|op| emitter.emit(op)))
@@ -136,11 +136,11 @@ impl<'d> Planner<'d> {
         let copies: Vec<_> = copies.into_iter().collect();
         copies.chunk_by(|a, b| a.0.table == b.0.table).try_for_each(|copies| {
             self.engine_pass("keeping the starting view", copies[0].0.table, |_, emitter| {
-                for (source, copy) in copies {
-                    let value = emitter.emit(Op::Load(source.column));
-                    emitter.emit(Op::Store { column: copy.column, value });
-                }
-                Ok(())
+                let stores: Vec<_> = copies
+                    .iter()
+                    .map(|(source, copy)| (copy.column, emitter.emit(Op::Load(source.column))))
+                    .collect();
+                store_all(emitter, stores)
             })
         })
     }

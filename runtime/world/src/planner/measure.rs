@@ -5,55 +5,81 @@ use std::collections::BTreeMap;
 use myriad_kernel::ir::{Binary, ColumnId, Op, TableId, Value};
 use myriad_kernel::{Code, Emitter, Field, Function, Result, Scalar};
 
+use super::query::Query;
 use super::row::{Purpose, Row, Uses};
-use super::{Planner, column_after, deposits, query};
+use super::{Planner, column_after, deposits};
 use crate::metrics::{Formula, Metric, Part, Statistic};
-use crate::model::declarations::condition_name;
 use crate::model::manifest::{self, Name};
 use crate::plan::{Label, Output, Pass, Reduction, Step, WORLD_TABLE};
 
 /// The pass over one table, under construction.
-struct Measuring {
+pub(super) struct Measuring {
     emitter: Emitter,
     outputs: Vec<Output>,
 }
 
 /// What a metric asks of each row.
-struct Term<'d> {
-    statistic: Statistic,
+pub(super) struct Term<'d> {
+    pub query: Query,
     /// `None` for a count.
     field: Option<(&'d str, Field)>,
     condition: Option<Function>,
 }
 
+impl Term<'_> {
+    pub fn scalar(&self) -> Scalar {
+        self.field.as_ref().map_or(Scalar::U32, |(_, field)| field.scalar)
+    }
+}
+
+/// The key that says what a metric is.
+#[derive(Clone, Copy)]
+enum Key {
+    Reduced(Statistic),
+    Histogram,
+    Lost,
+}
+
 impl<'d> Planner<'d> {
     pub(super) fn measure(&mut self) -> Result<Vec<Metric>> {
-        let mut passes = BTreeMap::new();
-        let mut metrics = Vec::new();
-        for (at, (name, metric)) in self.model.manifest.metrics.iter().enumerate() {
-            let formula = match self.subject(name, metric)? {
-                (Some(statistic), subject) => self.reduce(at, statistic, subject, &mut passes)?,
-                (None, field) => self.lost(field)?,
-            };
-            metrics.push(Metric { name: name.to_string(), formula });
+        let (mut passes, mut metrics) = (BTreeMap::new(), Vec::new());
+        for at in 0..self.model.manifest.metrics.len() {
+            metrics.extend(self.metric(at, &mut passes)?);
         }
-        for (table, Measuring { emitter, outputs }) in passes {
+        self.push_measuring(passes).map(|()| metrics)
+    }
+
+    /// Plans one entry of `[metrics]`, whose reductions join `passes`.
+    pub(super) fn metric(
+        &mut self,
+        at: usize,
+        passes: &mut BTreeMap<TableId, Measuring>,
+    ) -> Result<Vec<Metric>> {
+        let (name, metric) =
+            self.model.manifest.metrics.get_index(at).expect("the caller counts the metrics");
+        let formula = match self.subject(name, metric)? {
+            (Key::Lost, field) => self.lost(field)?,
+            (Key::Histogram, field) => return self.histogram(at, &self.term(at, None, field)?),
+            (Key::Reduced(statistic), subject) => {
+                self.reduce(statistic, &self.term(at, Some(statistic), subject)?, passes)?
+            }
+        };
+        Ok(vec![Metric { name: name.to_string(), formula }])
+    }
+
+    pub(super) fn push_measuring(&mut self, passes: BTreeMap<TableId, Measuring>) -> Result<()> {
+        passes.into_iter().try_for_each(|(table, Measuring { emitter, outputs })| {
             self.push(Step::Pass(Pass {
                 labels: vec![Label::Engine("measuring".into())],
                 table,
                 kernel: emitter.finish(),
                 outputs,
-            }))?;
-        }
-        Ok(metrics)
+            }))
+        })
     }
 
-    /// The one statistic that a metric names, or `None` for `lost`, and what it is taken of.
-    fn subject(
-        &self,
-        name: &Name,
-        metric: &'d manifest::Metric,
-    ) -> Result<(Option<Statistic>, &'d Name)> {
+    /// The one key that a metric has, and what it is taken of.
+    fn subject(&self, name: &Name, metric: &'d manifest::Metric) -> Result<(Key, &'d Name)> {
         use Statistic::*;
         let refuse = |code, message: String, help| {
             Err(self.model.manifest.error(name, code, message).help(help))
@@ -66,12 +92,13 @@ impl<'d> Planner<'d> {
             );
         }
         let keys = [
-            (Some(Count), &metric.count),
-            (Some(Sum), &metric.sum),
-            (Some(Mean), &metric.mean),
-            (Some(Min), &metric.min),
-            (Some(Max), &metric.max),
-            (None, &metric.lost),
+            (Key::Reduced(Count), &metric.count),
+            (Key::Reduced(Sum), &metric.sum),
+            (Key::Reduced(Mean), &metric.mean),
+            (Key::Reduced(Min), &metric.min),
+            (Key::Reduced(Max), &metric.max),
+            (Key::Histogram, &metric.histogram),
+            (Key::Lost, &metric.lost),
         ];
         let given: Vec<_> = keys
             .into_iter()
@@ -80,7 +107,7 @@ impl<'d> Planner<'d> {
         let is_filtered =
             metric.condition.is_some() || !metric.with.is_empty() || !metric.without.is_empty();
         match given[..] {
-            [(None, _)] if is_filtered => refuse(
+            [(Key::Lost, _)] if is_filtered => refuse(
                 Code::Manifest,
                 format!("`{name}` is one total, and has no rows to filter"),
                 "remove `with`, `without` and `where`",
@@ -89,7 +116,7 @@ impl<'d> Planner<'d> {
             _ => refuse(
                 Code::Manifest,
                 format!("the metric `{name}` must take exactly one statistic"),
-                "give one of `count`, `sum`, `mean`, `min`, `max` and `lost`",
+                "give one of `count`, `sum`, `mean`, `min`, `max`, `histogram` and `lost`",
             ),
         }
     }
@@ -134,25 +161,19 @@ impl<'d> Planner<'d> {
         Ok(Formula::Total { scalar: field.scalar, resolution, words: self.read(first, words) })
     }
 
-    fn reduce(
-        &mut self,
-        at: usize,
-        statistic: Statistic,
-        subject: &'d Name,
-        passes: &mut BTreeMap<TableId, Measuring>,
-    ) -> Result<Formula> {
+    fn term(&self, at: usize, statistic: Option<Statistic>, subject: &'d Name) -> Result<Term<'d>> {
         let model = self.model;
         let (name, metric) =
             model.manifest.metrics.get_index(at).expect("the caller counts the metrics");
         let field = match statistic {
-            Statistic::Count => {
+            Some(Statistic::Count) => {
                 model.schema.check_label(&model.manifest, subject).map(|()| None)?
             }
             _ => Some(self.scalar_field(subject)?),
         };
         if let Some((_, field)) = &field
             && field.scalar == Scalar::Fixed
-            && matches!(statistic, Statistic::Min | Statistic::Max)
+            && matches!(statistic, Some(Statistic::Min | Statistic::Max))
         {
             let error = model.manifest.error(
                 subject,
@@ -163,18 +184,14 @@ impl<'d> Planner<'d> {
                 error.help("have a system keep `f32(x)` in a field, or take the `sum` or `mean`")
             );
         }
-        let term =
-            Term { statistic, field, condition: model.program.function(&condition_name(at)) };
-        let label =
-            term.field.as_ref().map_or(subject.get_ref().as_str(), |(component, _)| component);
-        let in_condition = term
-            .condition
+        let condition = model.condition(metric.condition.as_ref());
+        let label = field.as_ref().map_or(subject.get_ref().as_str(), |(component, _)| component);
+        let in_condition = condition
             .iter()
             .flat_map(|function| &function.parameters)
             .map(|parameter| parameter.type_name.as_str());
-        let tables =
-            query::tables(model, in_condition.chain([label]), &metric.with, &metric.without)?;
-        if tables.is_empty() {
+        let query = Query::new(model, in_condition.chain([label]), &metric.with, &metric.without)?;
+        if query.tables.is_empty() {
             let error = model.manifest.error(
                 name,
                 Code::Manifest,
@@ -182,37 +199,71 @@ impl<'d> Planner<'d> {
             );
             return Err(error.help("check the components that it names, `with` and `without` against each `components`"));
         }
+        Ok(Term { query, field, condition })
+    }
+
+    fn reduce(
+        &mut self,
+        statistic: Statistic,
+        term: &Term,
+        passes: &mut BTreeMap<TableId, Measuring>,
+    ) -> Result<Formula> {
         let profile = self.plan.profile;
-        let parts = tables.into_iter().map(|table| {
-            let pass = passes.entry(table).or_insert_with(|| Measuring {
+        let parts = term.query.tables.iter().map(|table| {
+            let pass = passes.entry(*table).or_insert_with(|| Measuring {
                 emitter: Emitter::new(profile),
                 outputs: Vec::new(),
             });
-            self.part(&term, table, pass)
+            self.part(statistic, term, *table, pass)
         });
-        let parts = parts.collect::<Result<_>>()?;
         Ok(Formula::Reduced {
             statistic,
-            scalar: term.field.map_or(Scalar::U32, |(_, field)| field.scalar),
-            parts,
+            scalar: term.scalar(),
+            parts: parts.collect::<Result<_>>()?,
         })
     }
 
-    /// Adds a term's outputs to the pass over one table. A row that fails the condition gives zeros.
-    fn part(&mut self, term: &Term, table: TableId, pass: &mut Measuring) -> Result<Part> {
-        let (emitter, mut uses) = (&mut pass.emitter, Uses::default());
+    /// Whether the row that a pass stands on counts, and the values of the term's field.
+    pub(super) fn row_term(
+        &mut self,
+        emitter: &mut Emitter,
+        term: &Term,
+        table: TableId,
+    ) -> Result<(Value, Vec<Value>)> {
+        let mut uses = Uses::default();
         let mut row = Row::new(self, &mut uses, emitter, table, Purpose::Condition);
-        let counts = term.condition.as_ref().map_or(Ok(Value::TRUE), |condition| {
-            row.call_function(emitter, condition).map(|(result, _)| result[0])
-        })?;
-        let mut terms = Vec::new();
-        if let Some((component, field)) = &term.field {
-            let values = &row.component(emitter, component)[field.word..];
-            terms = reduced_words(emitter, term.statistic, field.scalar, values)?;
+        let mut counts = term.query.admits(emitter, row.schema());
+        if let Some(condition) = &term.condition {
+            let branch = emitter.open_branch(counts);
+            let (holds, _) = row.call_function(emitter, condition)?;
+            emitter.close_branch(branch);
+            counts = emitter.binary(Binary::Both, counts, holds[0]);
         }
+        let values = term
+            .field
+            .as_ref()
+            .map(|(component, field)| row.component(emitter, component).split_off(field.word));
+        Ok((counts, values.unwrap_or_default()))
+    }
+
+    /// Adds a term's outputs to the pass over one table. A row that does not count gives zeros.
+    fn part(
+        &mut self,
+        statistic: Statistic,
+        term: &Term,
+        table: TableId,
+        pass: &mut Measuring,
+    ) -> Result<Part> {
+        let emitter = &mut pass.emitter;
+        let (counts, values) = self.row_term(emitter, term, table)?;
+        let terms = if values.is_empty() {
+            Vec::new()
+        } else {
+            reduced_words(emitter, statistic, term.scalar(), &values)?
+        };
         let one = emitter.word(1);
         let count =
-            term.condition.is_some().then(|| self.output(pass, counts, Reduction::SumWords, one));
+            (counts != Value::TRUE).then(|| self.output(pass, counts, Reduction::SumWords, one));
         let values: Vec<usize> = terms
             .into_iter()
             .map(|(reduction, word)| self.output(pass, counts, reduction, word))

@@ -1,41 +1,55 @@
 //! Turns a model's declarations into a [`Plan`].
 
 mod access;
+mod calls;
 mod cells;
 mod claims;
 mod constants;
 mod deposits;
+mod edits;
 mod fusion;
 mod group;
+mod histograms;
+mod listing;
+mod live_metrics;
 mod measure;
+mod neighbours;
+mod networks;
 mod numerics;
+mod picks;
 mod query;
 mod ranks;
+mod references;
+mod repeats;
 mod row;
+mod settling;
+mod spaces;
 mod streams;
 mod structure;
+mod views;
 
-use std::collections::BTreeMap;
-
-use myriad_kernel::ir::{Binary, ColumnId, Input, Op, Profile, QueueId, TableId};
-use myriad_kernel::{Code, Emitter, Error, Result};
+use myriad_kernel::ir::{Binary, Builder, ColumnId, ColumnRef, Input, Op, Profile, TableId, Value};
+use myriad_kernel::{Code, Emitter, Error, Result, Scalar};
 
 use crate::metrics::Metric;
 use crate::model::declarations::Declarations;
 use crate::model::manifest::{self, Name};
 use crate::model::order;
-use crate::model::schema::TableSchema;
+use crate::model::schema::{Role, TableSchema};
 use crate::plan::{GENERATION_COLUMN, Label, Pass, Plan, SLOT_COLUMN, Step, Table, WORLD_TABLE};
 use claims::Round;
 pub(crate) use constants::Constants;
 pub(crate) use deposits::reserve_lost_totals;
 pub(crate) use fusion::fuse;
 use group::Member;
+pub(crate) use histograms::reserve_bins;
 pub use numerics::Loss;
 pub(crate) use numerics::Site;
-use ranks::Indexes;
+use query::Query;
 use streams::Streams;
 use structure::Intents;
+pub(crate) use structure::Outlet;
+use views::Fresh;
 
 /// The most steps in one phase of a plan.
 const MOST_STEPS: usize = 16_384;
@@ -74,6 +88,8 @@ pub(crate) struct Planned {
     pub metrics: Vec<Metric>,
     pub groups: Vec<Group>,
     pub sites: Vec<Site>,
+    /// For each queue, what its records are.
+    pub outlets: Vec<Outlet>,
 }
 
 /// A plan under construction.
@@ -89,11 +105,12 @@ struct Planner<'d> {
     steps: Vec<Step>,
     /// The births and deaths that wait for the end of the phase.
     deferred: Intents,
-    /// The table that each queue of births is for.
-    nurseries: BTreeMap<QueueId, TableId>,
+    outlets: Vec<Outlet>,
     /// The rounds so far of each claim.
     rounds: Vec<Vec<Round>>,
-    indexes: Indexes,
+    /// Within a repeat, the column of the world that counts its rounds.
+    rounds_done: Option<ColumnId>,
+    fresh: Fresh,
 }
 
 pub(crate) fn plan(
@@ -104,16 +121,18 @@ pub(crate) fn plan(
     deposits::check_declared(model)?;
     let mut planner = Planner::new(model, constants, variant);
     planner.plan.setup = planner.setup()?;
-    for systems in order::groups(&model.manifest)? {
-        let members =
-            systems.into_iter().map(|system| planner.system(system)).collect::<Result<Vec<_>>>()?;
-        planner.group(&members)?;
-    }
+    planner.tick()?;
     planner.plan.tick = planner.finish_phase()?;
     let metrics =
         if variant.watches_numerics { planner.site_metrics() } else { planner.measure()? };
     planner.plan.measure = planner.finish_phase()?;
-    Ok(Planned { plan: planner.plan, metrics, groups: planner.groups, sites: planner.sites })
+    Ok(Planned {
+        plan: planner.plan,
+        metrics,
+        groups: planner.groups,
+        sites: planner.sites,
+        outlets: planner.outlets,
+    })
 }
 
 impl<'d> Planner<'d> {
@@ -127,10 +146,11 @@ impl<'d> Planner<'d> {
             tick: Vec::new(),
             measure: Vec::new(),
             readings: Vec::new(),
-            stop: None,
+            stop: model.schema.stop,
         };
-        let rounds = model.manifest.claims.values().map(|_| Vec::new()).collect();
-        let (groups, sites, streams, steps, deferred, nurseries, indexes) = Default::default();
+        let rounds = model.manifest.contests().map(|_| Vec::new()).collect();
+        let (groups, sites, streams, steps, deferred, outlets, rounds_done, fresh) =
+            Default::default();
         Self {
             model,
             constants,
@@ -141,9 +161,10 @@ impl<'d> Planner<'d> {
             streams,
             steps,
             deferred,
-            nurseries,
+            outlets,
             rounds,
-            indexes,
+            rounds_done,
+            fresh,
         }
     }
 
@@ -151,15 +172,25 @@ impl<'d> Planner<'d> {
     fn setup(&mut self) -> Result<Vec<Step>> {
         let (manifest, schema) = (&self.model.manifest, &self.model.schema);
         for (at, kind) in schema.kinds.iter().enumerate() {
+            if manifest.kinds[at].weight.is_some() {
+                self.weight(at)?;
+            }
             self.engine_pass("giving the founders their ids", kind.table, |planner, emitter| {
                 let (first, row) = (
                     constants::read(emitter, planner.constants.first_slot(at)),
                     emitter.emit(Op::Input(Input::Row)),
                 );
-                let (slot, generation) = (emitter.binary(Binary::Add, first, row), emitter.word(1));
-                emitter.emit(Op::Store { column: SLOT_COLUMN, value: slot });
-                emitter.emit(Op::Store { column: GENERATION_COLUMN, value: generation });
-                Ok(())
+                let (slot, one) = (emitter.binary(Binary::Add, first, row), emitter.word(1));
+                let flags = schema
+                    .table(kind.table)
+                    .optional
+                    .values()
+                    .filter(|(_, at_birth)| *at_birth)
+                    .map(|(flag, _)| (*flag, one));
+                store_all(
+                    emitter,
+                    [(SLOT_COLUMN, slot), (GENERATION_COLUMN, one)].into_iter().chain(flags),
+                )
             })?;
         }
         let resources =
@@ -176,21 +207,50 @@ impl<'d> Planner<'d> {
             .map(|((name, written), kind)| (name, &written.init, kind.table));
         for (owner, init, table) in resources.chain(grids).chain(kinds) {
             if let Some(init) = init {
-                let member = self.init(owner, init, table)?;
-                self.group(&[member])?;
+                let members = [self.init(owner, init, table)?];
+                if self.admits(&members) {
+                    self.group(&members)?;
+                }
             }
         }
         self.finish_phase()
     }
 
+    fn tick(&mut self) -> Result<()> {
+        self.sort_rows()?;
+        let groups = order::groups(&self.model.manifest)?;
+        let repeat = |group: &Vec<&'d manifest::System>| group[0].repeat.as_ref();
+        for block in groups.chunk_by(|a, b| repeat(a).is_some() && repeat(a) == repeat(b)) {
+            let members = block
+                .iter()
+                .map(|systems| systems.iter().map(|system| self.system(system)).collect());
+            let members: Vec<Vec<Member>> = members.collect::<Result<_>>()?;
+            match repeat(&block[0]) {
+                _ if !self.admits(members.iter().flatten()) => break,
+                Some(name) => self.repeat(name, members)?,
+                None => self.group(&members[0])?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Notes a group, or a whole repeat, unless this variant of the plan ends before it.
+    fn admits<'m>(&mut self, members: impl IntoIterator<Item = &'m Member<'m>>) -> bool {
+        let (names, is_init): (_, Vec<bool>) =
+            members.into_iter().map(|member| (member.name.to_string(), member.is_init)).unzip();
+        let is_admitted = self.groups.len() < self.variant.groups;
+        self.groups.extend(is_admitted.then_some(Group { names, is_init: is_init[0] }));
+        is_admitted
+    }
+
     fn init(&mut self, owner: &Name, init: &'d Name, table: TableId) -> Result<Member<'d>> {
         let function = query::function(self.model, init)?;
-        query::check_fits(self.model, &function, table)?;
+        query::check_fits(self.model, &function, table, true)?;
         let stream = self.streams.open("init", owner.get_ref(), self.model.manifest.at(owner))?;
         Ok(Member {
             name: init,
             function,
-            tables: vec![table],
+            query: Query::all_of(table),
             stream,
             defers: true,
             is_init: true,
@@ -200,7 +260,7 @@ impl<'d> Planner<'d> {
     fn system(&mut self, system: &'d manifest::System) -> Result<Member<'d>> {
         let function =
             query::function(self.model, system.function.as_ref().unwrap_or(&system.name))?;
-        let tables = query::system_tables(self.model, system, &function)?;
+        let query = query::of_system(self.model, system, &function)?;
         let stream = self.streams.open(
             "system",
             system.name.get_ref(),
@@ -209,7 +269,7 @@ impl<'d> Planner<'d> {
         Ok(Member {
             name: &system.name,
             function,
-            tables,
+            query,
             stream,
             defers: system.defer,
             is_init: false,
@@ -217,12 +277,13 @@ impl<'d> Planner<'d> {
     }
 
     fn finish_phase(&mut self) -> Result<Vec<Step>> {
-        self.clear_claims()?;
+        self.clear_claims(&vec![0; self.rounds.len()])?;
+        self.rounds.iter_mut().for_each(Vec::clear);
         let deferred = std::mem::take(&mut self.deferred);
         self.barrier(deferred)?;
-        self.indexes.forget();
+        self.fresh.forget();
         let mut steps = std::mem::take(&mut self.steps);
-        access::carry_live_scratch(&self.plan, &mut steps);
+        access::keep_live_scratch(&self.plan, &mut steps)?;
         Ok(steps)
     }
 
@@ -233,6 +294,14 @@ impl<'d> Planner<'d> {
         ColumnId::new(columns.len() - 1)
     }
 
+    /// The scratch column of this name, which whoever asks first makes.
+    fn shared_scratch(&mut self, table: TableId, name: impl Into<String>) -> ColumnRef {
+        let (name, own) = (name.into(), self.plan.table(table));
+        let known =
+            (own.state_columns..own.columns.len()).find(|column| own.columns[*column] == name);
+        ColumnRef { table, column: known.map_or_else(|| self.scratch(table, name), ColumnId::new) }
+    }
+
     fn push(&mut self, step: Step) -> Result<()> {
         if self.steps.len() == MOST_STEPS {
             let message = format!("a tick of this model has more than {MOST_STEPS} passes");
@@ -240,7 +309,7 @@ impl<'d> Planner<'d> {
                 .help("each system takes a pass for each kind that it matches: use fewer kinds"));
         }
         if !matches!(&step, Step::Pass(pass) if pass.kernel.is_idle()) {
-            self.indexes.note_writes(&step);
+            self.fresh.note(&step);
             self.steps.push(step);
         }
         Ok(())
@@ -270,13 +339,11 @@ impl<'d> Planner<'d> {
 
 /// A table with its state and, as yet, no scratch.
 fn bare_table(schema: &TableSchema) -> Table {
-    let names = schema.fields.iter().flat_map(|field| {
-        [field.path.clone(), format!("{}+1", field.path)].into_iter().take(field.scalar.words())
-    });
+    let names = schema.fields.iter().flat_map(|field| column_names(&field.path, field.scalar));
     Table {
         name: schema.name.clone(),
         holds_entities: schema.holds_entities(),
-        is_derived: false,
+        is_derived: matches!(schema.role, Role::Derived | Role::Directory),
         columns: names.collect(),
         state_columns: schema.columns(),
     }
@@ -285,4 +352,40 @@ fn bare_table(schema: &TableSchema) -> Table {
 /// The column `words` after `first`.
 fn column_after(first: ColumnId, words: usize) -> ColumnId {
     ColumnId::new(first.index() + words)
+}
+
+/// The names of the columns of a field.
+fn column_names(path: &str, scalar: Scalar) -> impl Iterator<Item = String> + use<> {
+    [path.to_owned(), format!("{path}+1")].into_iter().take(scalar.words())
+}
+
+/// Ends a kernel with its stores.
+fn store_all(
+    emitter: &mut Emitter,
+    stores: impl IntoIterator<Item = (ColumnId, Value)>,
+) -> Result<()> {
+    for (column, value) in stores {
+        emitter.emit(Op::Store { column, value });
+    }
+    Ok(())
+}
+
+/// A binary search: the first row from `start` up to `end` that is not before the one sought.
+fn partition_point(
+    builder: &mut Builder,
+    start: Value,
+    end: Value,
+    is_before: impl FnOnce(&mut Builder, Value) -> Value,
+) -> Value {
+    let has_rows = builder.binary(Binary::Less, start, end);
+    let [found, _] = builder.repeat(has_rows, [start, end], |builder, [low, high]| {
+        let sum = builder.binary(Binary::Add, low, high);
+        let middle = builder.with_word(Binary::ShiftRight, sum, 1);
+        let (is_before, after) =
+            (is_before(builder, middle), builder.with_word(Binary::Add, middle, 1));
+        let (low, high) =
+            (builder.select(is_before, after, low), builder.select(is_before, high, middle));
+        (builder.binary(Binary::Less, low, high), [low, high])
+    });
+    found
 }

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use myriad_kernel::ir::TableId;
-use myriad_kernel::{Code, Error, Function, Result};
+use myriad_kernel::ir::{Binary, Op, TableId, Value};
+use myriad_kernel::{Code, Emitter, Error, Function, Result};
 
 use crate::model::declarations::Declarations;
 use crate::model::manifest::{Name, System};
+use crate::model::schema::TableSchema;
 use crate::plan::WORLD_TABLE;
 
 /// The function that `name` names, if its signature is one that a system can have.
@@ -62,41 +63,72 @@ pub(super) fn is_resource(model: &Declarations, component: &str) -> bool {
     model.schema.table(WORLD_TABLE).components.contains_key(component)
 }
 
-/// The tables with all of `needed` and `with`, and none of `without`. Resources are there for
-/// every row, so only a query for nothing else runs over the world itself.
-pub(super) fn tables<'a>(
-    model: &Declarations,
-    needed: impl Iterator<Item = &'a str>,
-    with: &'a [Name],
-    without: &[Name],
-) -> Result<Vec<TableId>> {
-    let schema = &model.schema;
-    with.iter().chain(without).try_for_each(|label| schema.check_label(&model.manifest, label))?;
-    let labels = needed.chain(with.iter().map(|label| label.get_ref().as_str()));
-    let labels: Vec<&str> = labels.filter(|label| !is_resource(model, label)).collect();
-    let is_for_world = labels.is_empty() && without.is_empty();
-    let matches = |table: &TableId| {
-        let has = |label: &str| schema.table(*table).labels.contains(label);
-        let is_right_sort = if labels.is_empty() && !is_for_world {
-            schema.table(*table).holds_entities()
-        } else {
-            (*table == WORLD_TABLE) == is_for_world
-        };
-        is_right_sort
-            && labels.iter().all(|label| has(label))
-            && !without.iter().any(|label| has(label.get_ref()))
-    };
-    Ok(schema.table_ids().filter(matches).collect())
+/// The rows that a system or a metric is about.
+pub(super) struct Query {
+    pub tables: Vec<TableId>,
+    /// The labels that a row must have, and those that it must not.
+    labels: Vec<(String, bool)>,
 }
 
-pub(super) fn system_tables(
+impl Query {
+    pub fn all_of(table: TableId) -> Self {
+        Self { tables: vec![table], labels: Vec::new() }
+    }
+
+    /// The rows with all of `needed` and `with`, and none of `without`. Resources are there for
+    /// every row, so only a query for nothing else is about the world itself.
+    pub fn new<'a>(
+        model: &Declarations,
+        needed: impl Iterator<Item = &'a str>,
+        with: &'a [Name],
+        without: &[Name],
+    ) -> Result<Self> {
+        let schema = &model.schema;
+        with.iter()
+            .chain(without)
+            .try_for_each(|label| schema.check_label(&model.manifest, label))?;
+        let present = needed
+            .chain(with.iter().map(|label| label.get_ref().as_str()))
+            .filter(|label| !is_resource(model, label));
+        let labels: Vec<(String, bool)> = present
+            .map(|label| (label.into(), true))
+            .chain(without.iter().map(|label| (label.to_string(), false)))
+            .collect();
+        if labels.is_empty() {
+            return Ok(Self::all_of(WORLD_TABLE));
+        }
+        let matches = |table: &TableId| {
+            let table = schema.table(*table);
+            let can_match = |(label, is_wanted): &(String, bool)| {
+                if *is_wanted { table.labels.contains(label) } else { !table.always_has(label) }
+            };
+            (table.holds_entities() || labels[0].1) && labels.iter().all(can_match)
+        };
+        Ok(Self { tables: schema.table_ids().filter(matches).collect(), labels })
+    }
+
+    /// Whether the row that a pass over one of the tables stands on is among them.
+    pub fn admits(&self, emitter: &mut Emitter, table: &TableSchema) -> Value {
+        let flags = self
+            .labels
+            .iter()
+            .filter_map(|(label, is_wanted)| Some((table.optional.get(label)?.0, *is_wanted)));
+        flags.fold(Value::TRUE, |all, (flag, is_wanted)| {
+            let flag = emitter.emit(Op::Load(flag));
+            let fits = emitter.with_word(Binary::Equal, flag, is_wanted.into());
+            emitter.binary(Binary::Both, all, fits)
+        })
+    }
+}
+
+pub(super) fn of_system(
     model: &Declarations,
     system: &System,
     function: &Function,
-) -> Result<Vec<TableId>> {
+) -> Result<Query> {
     let needed = function.parameters.iter().map(|parameter| parameter.type_name.as_str());
-    let tables = tables(model, needed, &system.with, &system.without)?;
-    if tables.is_empty() {
+    let query = Query::new(model, needed, &system.with, &system.without)?;
+    if query.tables.is_empty() {
         let message = format!(
             "`{}` would never run: no kind or grid has all its components and passes its filters",
             system.name
@@ -106,18 +138,23 @@ pub(super) fn system_tables(
             .error(&system.name, Code::Signature, message)
             .help("check its parameters, `with` and `without` against each `components`"));
     }
-    tables.iter().try_for_each(|table| check_fits(model, function, *table))?;
-    Ok(tables)
+    query.tables.iter().try_for_each(|table| check_fits(model, function, *table, false))?;
+    Ok(query)
 }
 
 /// Refuses a function that asks for what the rows of `table` cannot give it.
-pub(super) fn check_fits(model: &Declarations, function: &Function, table: TableId) -> Result<()> {
+pub(super) fn check_fits(
+    model: &Declarations,
+    function: &Function,
+    table: TableId,
+    at_birth: bool,
+) -> Result<()> {
     let (table, name) = (model.schema.table(table), &function.name);
-    for parameter in function
-        .parameters
-        .iter()
-        .filter(|parameter| !table.components.contains_key(&parameter.type_name))
-    {
+    let has = |component| {
+        table.components.contains_key(component)
+            && !(at_birth && matches!(table.optional.get(component), Some((_, false))))
+    };
+    for parameter in function.parameters.iter().filter(|parameter| !has(&parameter.type_name)) {
         let ty = &parameter.type_name;
         let error = match is_resource(model, ty) {
             true if parameter.is_pointer => Error::new(Code::SystemAccess, format!("`{name}` runs on many rows, so it cannot write the resource `{ty}`"))

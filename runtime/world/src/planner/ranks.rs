@@ -1,66 +1,19 @@
-//! Counts and ranks within cells. An index is built when a system needs it and it is out of date.
-
-use std::collections::BTreeMap;
+//! Counts and ranks within the cells of a grid.
 
 use myriad_kernel::ir::{ColumnId, ColumnRef, Op, TableId, Value};
-use myriad_kernel::{Code, Emitter, Error, Result, Scalar};
+use myriad_kernel::{Code, Emitter, Error, Result};
 
-use super::access::Access;
 use super::row::Row;
-use super::{Planner, column_after};
+use super::views::View;
+use super::{Planner, spaces, store_all};
 use crate::plan::{Index, NO_CELL, Ranking, SLOT_COLUMN, Step};
-
-/// A grid, by its position in the manifest, and a table of entities on it.
-type Key = (usize, TableId);
-
-/// The indexes that a group needs, and whether it needs their ranks.
-pub(super) type Wanted = BTreeMap<Key, bool>;
-
-#[derive(Default)]
-pub(super) struct Indexes(BTreeMap<Key, Kept>);
-
-struct Kept {
-    index: Index,
-    /// The columns that put a member in a cell.
-    position: Vec<(ColumnId, Scalar)>,
-    /// `None` while it is out of date; otherwise whether the ranks were built too.
-    built: Option<bool>,
-}
-
-impl Indexes {
-    pub fn forget(&mut self) {
-        self.0.values_mut().for_each(|kept| kept.built = None);
-    }
-
-    /// Notes the indexes that a step puts out of date.
-    pub fn note_writes(&mut self, step: &Step) {
-        let stores = Access::of(step).stores;
-        for ((_, table), kept) in &mut self.0 {
-            let moves = kept
-                .position
-                .iter()
-                .any(|(column, _)| stores.contains(&ColumnRef { table: *table, column: *column }));
-            if moves || step.changes().iter().any(|change| change.table == *table) {
-                kept.built = None;
-            }
-        }
-    }
-}
 
 impl Row<'_, '_> {
     pub(super) fn rank(&mut self, emitter: &mut Emitter, name: &str, grid: usize) -> Result<Value> {
         self.require_entity(name)?;
-        let table = self.table;
-        let ranking = match self.planner.index(name, (grid, table))?.ranking {
-            Some(ranking) => ranking,
-            None => Ranking {
-                lot: self.planner.scratch(table, "lot"),
-                rank: self.planner.scratch(table, "rank"),
-            },
-        };
-        self.planner.index(name, (grid, table))?.ranking = Some(ranking);
-        self.uses.indexes.insert((grid, table), true);
-        Ok(emitter.emit(Op::Load(ranking.rank)))
+        self.planner.require_on_grid(name, grid, self.table)?;
+        self.uses.views.insert(View::Ranks(grid, self.table));
+        Ok(emitter.emit(Op::Load(self.planner.rank_column(grid, self.table))))
     }
 
     pub(super) fn count(
@@ -72,102 +25,82 @@ impl Row<'_, '_> {
         cell: &[Value],
     ) -> Result<Value> {
         let schema = &self.planner.model.schema;
-        let key = (grid, schema.kinds[kind].table);
-        let counts = self.planner.index(name, key)?.count;
-        self.uses.indexes.entry(key).or_insert(false);
+        let members = schema.kinds[kind].table;
+        self.planner.require_on_grid(name, grid, members)?;
+        self.uses.views.insert(View::Counts(grid, members));
+        let counts = self.planner.count_column(grid, members);
         Ok(schema.grids[grid].locate(emitter, cell)?.gather(emitter, counts, 0))
     }
 }
 
 impl Planner<'_> {
-    /// The columns of an index, made when the built-in `caller` first needs them.
-    fn index(&mut self, caller: &str, key: Key) -> Result<&mut Index> {
-        if !self.indexes.0.contains_key(&key) {
-            let (grid, members) = (&self.model.schema.grids[key.0], self.model.schema.table(key.1));
-            let Some((component, fields)) = &grid.position else {
-                let error = Error::new(
-                    Code::SystemAccess,
-                    format!("`{caller}` needs to know which cell an entity is in"),
+    fn require_on_grid(&self, caller: &str, grid: usize, members: TableId) -> Result<()> {
+        let (grid, members) = (&self.model.schema.grids[grid], self.model.schema.table(members));
+        match &grid.position {
+            None => Err(Error::new(
+                Code::SystemAccess,
+                format!("`{caller}` needs to know which cell an entity is in"),
+            )
+            .help(format!("add `position = \"Component.field\"` under `[grids.{}]`", grid.name))),
+            Some((component, _)) if !members.components.contains_key(component) => {
+                let message = format!(
+                    "`{}` has no `{component}`, so it is not on `{}`",
+                    members.name, grid.name
                 );
-                return Err(error.help(format!(
-                    "add `position = \"Component.field\"` under `[grids.{}]`",
-                    grid.name
-                )));
-            };
-            let Some(first) = members.components.get(component) else {
-                let error = Error::new(
-                    Code::SystemAccess,
-                    format!(
-                        "`{}` has no `{component}`, so it is not on `{}`",
-                        members.name, grid.name
-                    ),
-                );
-                return Err(error.help(format!("add `{component}` to its components")));
-            };
-            let index = Index {
-                members: key.1,
-                cell: self.scratch(key.1, format!("cell in `{}`", grid.name)),
-                count: grid
-                    .column(self.scratch(grid.table, format!("count of `{}`", members.name))),
-                ranking: None,
-            };
-            let position = fields
-                .iter()
-                .map(|field| (column_after(*first, field.word), field.scalar))
-                .collect();
-            self.indexes.0.insert(key, Kept { index, position, built: None });
-        }
-        Ok(&mut self.indexes.0.get_mut(&key).expect("just made").index)
-    }
-
-    pub(super) fn build_indexes(&mut self, wanted: &Wanted) -> Result<()> {
-        for (key, with_ranks) in wanted {
-            let kept = self.indexes.0.get_mut(key).expect("lowering made it");
-            if kept.built >= Some(*with_ranks) {
-                continue;
+                Err(Error::new(Code::SystemAccess, message)
+                    .help(format!("add `{component}` to its components")))
             }
-            kept.built = Some(*with_ranks);
-            let index = Index { ranking: kept.index.ranking.filter(|_| *with_ranks), ..kept.index };
-            let position = kept.position.clone();
-            self.locate_members(key.0, &index, &position)?;
-            self.push(Step::Index(index))?;
+            Some(_) => Ok(()),
         }
-        Ok(())
     }
 
-    fn locate_members(
+    fn rank_column(&mut self, grid: usize, members: TableId) -> ColumnId {
+        self.shared_scratch(members, format!("rank in `{}`", self.model.schema.grids[grid].name))
+            .column
+    }
+
+    fn count_column(&mut self, grid: usize, members: TableId) -> ColumnRef {
+        let schema = &self.model.schema;
+        self.shared_scratch(
+            schema.grids[grid].table,
+            format!("count of `{}`", schema.table(members).name),
+        )
+    }
+
+    pub(super) fn build_index(
         &mut self,
-        grid: usize,
-        index: &Index,
-        position: &[(ColumnId, Scalar)],
+        at: usize,
+        members: TableId,
+        with_ranks: bool,
     ) -> Result<()> {
-        let manifest = &self.model.manifest;
-        let (name, _) = manifest.grids.get_index(grid).expect("it was offered");
-        let (grid, stream) = (
-            &self.model.schema.grids[grid],
-            self.streams.open("rank", name.get_ref(), manifest.at(name))?,
-        );
-        self.engine_pass(format!("finding cells of `{name}`"), index.members, |_, emitter| {
-            let cell = position.iter().map(|(column, scalar)| {
-                let word = emitter.emit(Op::Load(*column));
-                let along = emitter.decode(*scalar, word);
-                if *scalar == Scalar::F32 {
-                    emitter.call_scalar("axis_cell", &[along])
-                } else {
-                    Ok(along)
-                }
-            });
-            let cell = cell.collect::<Result<Vec<_>>>()?;
+        let (manifest, schema) = (&self.model.manifest, &self.model.schema);
+        let (grid, (name, _)) =
+            (&schema.grids[at], manifest.grids.get_index(at).expect("it was offered"));
+        let stream = self.streams.open("rank", &grid.name, manifest.at(name))?;
+        let index = Index {
+            members,
+            cell: self.shared_scratch(members, "cell").column,
+            count: self.count_column(at, members),
+            ranking: with_ranks.then(|| Ranking {
+                lot: self.shared_scratch(members, "lot").column,
+                rank: self.rank_column(at, members),
+            }),
+        };
+        self.engine_pass(format!("finding cells of `{name}`"), members, |_, emitter| {
+            let cell = spaces::own_place(
+                emitter,
+                schema.table(members),
+                grid.position.as_ref().expect("it was required"),
+                true,
+            )?;
             let (spot, none) = (grid.locate(emitter, &cell)?, emitter.word(NO_CELL));
             let mut stores = vec![(index.cell, emitter.select(spot.exists, spot.row, none))];
             if let Some(ranking) = index.ranking {
                 let slot = emitter.emit(Op::Load(SLOT_COLUMN));
                 stores.push((ranking.lot, stream.lot(emitter, slot)?));
             }
-            for (column, value) in stores {
-                emitter.emit(Op::Store { column, value });
-            }
-            Ok(())
-        })
+            store_all(emitter, stores)
+        })?;
+        self.push(Step::Index(index))
     }
 }

@@ -1,19 +1,17 @@
-//! Lowers a function of the model for one row of one table, and answers its calls of built-ins.
+//! Lowers a function of the model for one row of one table.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use myriad_kernel::ir::{Binary, ColumnId, ColumnRef, Input, Op, QueueId, TableId, Value};
-use myriad_kernel::{
-    Argument, Code, Emitter, Error, Function, Host, Layout, Result, Scalar, Variable,
-};
+use myriad_kernel::ir::{Binary, ColumnId, Input, Op, QueueId, TableId, Value};
+use myriad_kernel::{Argument, Code, Emitter, Error, Function, Layout, Result, Scalar, Variable};
 
-use super::cells::Spot;
 use super::claims::{Bid, BidColumns};
 use super::deposits::Deposits;
-use super::ranks::Wanted;
-use super::streams::Stream;
-use super::{Planner, column_after, constants};
-use crate::model::builtins::{Builtin, GridCall};
+use super::edits::{self, Edit, Wish};
+use super::group::Member;
+use super::structure::Outlet;
+use super::views::View;
+use super::{Planner, column_after, store_all};
 use crate::model::schema::{Role, TableSchema};
 use crate::plan::{GENERATION_COLUMN, SLOT_COLUMN, WORLD_TABLE};
 
@@ -22,7 +20,8 @@ use crate::plan::{GENERATION_COLUMN, SLOT_COLUMN, WORLD_TABLE};
 pub(super) struct Uses {
     pub claims_read: BTreeSet<usize>,
     pub bids: Vec<(usize, BidColumns)>,
-    pub indexes: Wanted,
+    pub views: BTreeSet<View>,
+    pub edits: Vec<Edit>,
     pub deposits: Deposits,
 }
 
@@ -32,6 +31,8 @@ pub(super) enum Purpose {
     System,
     /// A metric's `where`, which may only read.
     Condition,
+    /// A repeat's `until`, which may also read the tick and the metrics.
+    Until,
 }
 
 /// The row that a kernel stands on.
@@ -39,10 +40,10 @@ pub(super) struct Row<'a, 'd> {
     pub planner: &'a mut Planner<'d>,
     pub uses: &'a mut Uses,
     pub table: TableId,
-    purpose: Purpose,
-    dies: Variable,
-    /// The queue of this pass's births into each table.
-    pub queues: BTreeMap<TableId, QueueId>,
+    pub purpose: Purpose,
+    pub dies: Variable,
+    pub queues: BTreeMap<Outlet, QueueId>,
+    pub wishes: BTreeMap<String, Wish>,
     pub bids: BTreeMap<usize, Bid>,
 }
 
@@ -83,7 +84,9 @@ impl<'a, 'd> Row<'a, 'd> {
         table: TableId,
         purpose: Purpose,
     ) -> Self {
-        let bids = planner.open_bids(emitter);
+        let schema = &planner.model.schema;
+        let (bids, wishes) =
+            (planner.open_bids(emitter), edits::open_wishes(emitter, schema, schema.table(table)));
         Self {
             planner,
             uses,
@@ -91,6 +94,7 @@ impl<'a, 'd> Row<'a, 'd> {
             purpose,
             dies: emitter.variable(Value::FALSE),
             queues: BTreeMap::new(),
+            wishes,
             bids,
         }
     }
@@ -100,26 +104,33 @@ impl<'a, 'd> Row<'a, 'd> {
     }
 
     /// Runs a system on the row, and keeps what it did.
-    pub fn run_system(
-        &mut self,
-        emitter: &mut Emitter,
-        function: &Function,
-        stream: Stream,
-    ) -> Result<()> {
+    pub fn run_system(&mut self, emitter: &mut Emitter, member: &Member) -> Result<()> {
         let subject = match self.schema().role {
             Role::Kind(_) => id(emitter),
             _ => [emitter.emit(Op::Input(Input::Row)), emitter.word(0)],
         };
-        stream.begin(emitter, subject)?;
-        let (_, arguments) = self.call_function(emitter, function)?;
+        member.stream.begin(emitter, subject)?;
+        let is_admitted = member.query.admits(emitter, self.schema());
+        let branch = emitter.open_branch(is_admitted);
+        let (_, arguments) = self.call_function(emitter, &member.function)?;
+        emitter.close_branch(branch);
         let mut stores = Vec::new();
-        for (parameter, argument) in
-            function.parameters.iter().zip(arguments).filter(|(parameter, _)| parameter.is_pointer)
+        for (parameter, argument) in member
+            .function
+            .parameters
+            .iter()
+            .zip(arguments)
+            .filter(|(parameter, _)| parameter.is_pointer)
         {
             let component = &parameter.type_name;
             let before = self.component(emitter, component);
-            let words =
-                encode(emitter, &self.planner.model.schema.components[component], &argument.words);
+            let after: Vec<Value> = argument
+                .words
+                .iter()
+                .zip(&before)
+                .map(|(own, before)| emitter.select(is_admitted, *own, *before))
+                .collect();
+            let words = encode(emitter, &self.planner.model.schema.components[component], &after);
             let changed = (0..words.len()).filter(|at| argument.words[*at] != before[*at]);
             stores.extend(
                 changed
@@ -127,12 +138,10 @@ impl<'a, 'd> Row<'a, 'd> {
             );
         }
         stores.extend(self.close_bids(emitter));
+        stores.extend(self.close_wishes(emitter));
         let dies = emitter.get(self.dies);
         emitter.when(dies, |builder| builder.emit(Op::Despawn));
-        for (column, value) in stores {
-            emitter.emit(Op::Store { column, value });
-        }
-        Ok(())
+        store_all(emitter, stores)
     }
 
     /// Calls a function on the row's components. Returns its result and what it left in them.
@@ -161,7 +170,7 @@ impl<'a, 'd> Row<'a, 'd> {
             Some(first) => emitter.emit(Op::Load(column_after(*first, word))),
             None => {
                 let column = column_after(schema.table(WORLD_TABLE).components[name], word);
-                Spot::world(emitter).gather(emitter, ColumnRef { table: WORLD_TABLE, column }, 0)
+                emitter.emit(Op::Input(Input::World(column)))
             }
         })
     }
@@ -180,48 +189,21 @@ impl<'a, 'd> Row<'a, 'd> {
         if self.schema().holds_entities() { Ok(()) } else { Err(self.misplaced(name, "entities")) }
     }
 
-    fn cell_component(
-        &self,
-        emitter: &mut Emitter,
-        grid: usize,
-        component: &str,
-        cell: &[Value],
-    ) -> Result<Vec<Value>> {
-        let schema = &self.planner.model.schema;
-        let grid = &schema.grids[grid];
-        let (spot, first) =
-            (grid.locate(emitter, cell)?, schema.table(grid.table).components[component]);
-        Ok(decode(emitter, &schema.components[component], |emitter, word| {
-            spot.gather(
-                emitter,
-                grid.column(column_after(first, word)),
-                grid.outside[component][word],
-            )
-        }))
+    /// The variable of a neighbour or link loop, of the struct `name`, that begins with `words`.
+    pub fn loop_variable(&self, emitter: &mut Emitter, name: &str, words: &[Value]) -> Vec<Value> {
+        let (layout, _) =
+            self.planner.model.program.layout(name).expect("it was declared with its functions");
+        let mut variable = emitter.zeros(&layout);
+        variable[..words.len()].copy_from_slice(words);
+        variable
     }
+}
 
-    fn grid_call(
-        &mut self,
-        emitter: &mut Emitter,
-        name: &str,
-        at: usize,
-        call: GridCall,
-        cell: &[Value],
-    ) -> Result<Vec<Value>> {
-        let grid = &self.planner.model.schema.grids[at];
-        Ok(match call {
-            GridCall::Size => grid.extent(emitter),
-            GridCall::Cell => grid.resolve(emitter, cell)?,
-            GridCall::Contains => vec![grid.contains(emitter, cell)],
-            GridCall::RandomCell => grid
-                .extent(emitter)
-                .into_iter()
-                .map(|side| emitter.call_scalar("api_rand_below", &[side]))
-                .collect::<Result<_>>()?,
-            GridCall::Rank => vec![self.rank(emitter, name, at)?],
-            GridCall::Count(kind) => vec![self.count(emitter, name, at, kind, cell)?],
-        })
-    }
+pub(super) fn misused_next(name: &str) -> Error {
+    Error::new(Code::Unsupported, format!("`{name}` can only be the whole condition of a loop"))
+        .help(format!(
+            "write `for (var n = ...; {name}(&n);) {{ ... }}`, and leave early with `break`"
+        ))
 }
 
 pub(super) fn id(emitter: &mut Emitter) -> [Value; 2] {
@@ -235,86 +217,4 @@ pub(super) fn any_set(emitter: &mut Emitter, columns: &[ColumnId]) -> Value {
         let is_set = emitter.decode(Scalar::Bool, word);
         emitter.binary(Binary::Either, any, is_set)
     })
-}
-
-impl Builtin {
-    /// Whether it needs only the state, and changes nothing.
-    fn only_reads(&self) -> bool {
-        match self {
-            Self::Library(name) => !(name.starts_with("api_rand") || *name == "api_shuffled"),
-            Self::Grid(_, call) => {
-                matches!(call, GridCall::Size | GridCall::Cell | GridCall::Contains)
-            }
-            _ => matches!(self, Self::Id | Self::Tick | Self::Index | Self::Cell(_) | Self::At(..)),
-        }
-    }
-}
-
-impl Host for Row<'_, '_> {
-    fn params(&mut self, emitter: &mut Emitter) -> Vec<Value> {
-        decode(emitter, self.planner.model.parameters.layout(), constants::parameter)
-    }
-
-    fn call(
-        &mut self,
-        emitter: &mut Emitter,
-        name: &str,
-        arguments: &[Value],
-    ) -> Result<Vec<Value>> {
-        let model = self.planner.model;
-        let builtin = &model.builtins[name];
-        if self.purpose == Purpose::Condition && !builtin.only_reads() {
-            let error = Error::new(
-                Code::SystemAccess,
-                format!("the `where` of a metric cannot call `{name}`"),
-            );
-            return Err(error
-                .help("a metric only reads state: have a system keep the answer in a component"));
-        }
-        match (builtin, self.schema().role) {
-            (Builtin::Library(function), _) => return emitter.call_library(function, arguments),
-            (Builtin::Categorical, _) => return Ok(vec![emitter.categorical(arguments)?]),
-            (Builtin::Id, _) => return self.require_entity(name).map(|()| id(emitter).into()),
-            (Builtin::Tick, _) if self.purpose == Purpose::Condition => {
-                let error = Error::new(
-                    Code::SystemAccess,
-                    "the `where` of a metric cannot call `tick`, since it runs between ticks",
-                );
-                return Err(error.help("have a system keep the tick in a resource"));
-            }
-            (Builtin::Tick, _) => return Ok(vec![emitter.emit(Op::Input(Input::Tick))]),
-            (Builtin::Index, Role::Kind(_)) if self.purpose != Purpose::Init => {
-                let error = Error::new(
-                    Code::SystemAccess,
-                    "an entity has an `index` only in its init function",
-                );
-                return Err(error.help("rows move: use `id()`, or keep the index in a component"));
-            }
-            (Builtin::Index, _) => return Ok(vec![emitter.emit(Op::Input(Input::Row))]),
-            (Builtin::Cell(axes), Role::Grid(at)) if model.schema.grids[at].size.len() == *axes => {
-                return Ok(model.schema.grids[at].own_cell(emitter, self.planner.constants, at));
-            }
-            (Builtin::Cell(axes), _) => {
-                return Err(self.misplaced(name, &format!("the cells of a grid with {axes} axes")));
-            }
-            (Builtin::At(grid, component), _) => {
-                return self.cell_component(emitter, *grid, component, arguments);
-            }
-            (Builtin::Grid(grid, call), _) => {
-                return self.grid_call(emitter, name, *grid, *call, arguments);
-            }
-            (Builtin::Claim(claim, call), _) => {
-                return self.claim_call(emitter, name, *claim, *call, arguments);
-            }
-            (Builtin::Despawn, _) => {
-                self.require_entity(name)?;
-                emitter.set(self.dies, Value::TRUE);
-            }
-            (Builtin::Spawn(kind), _) => self.spawn(emitter, *kind, arguments),
-            (Builtin::Add(grid, component), _) => {
-                self.deposit(emitter, *grid, component, arguments)?
-            }
-        }
-        Ok(Vec::new())
-    }
 }

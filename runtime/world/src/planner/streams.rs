@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use myriad_kernel::ir::{Input, Op, Value};
+use myriad_kernel::ir::{Binary, ColumnId, Input, Op, Value};
 use myriad_kernel::{Code, Emitter, Error, Location, Result};
 
 use super::constants;
@@ -12,8 +12,15 @@ use super::constants;
 pub(super) struct Stream {
     hash: u32,
     /// How many times the stream has been used before, within the tick.
-    pub run: u32,
+    run: u32,
+    /// Within a repeat, the column of the world that counts its rounds.
+    pub rounds: Option<ColumnId>,
+    /// How far each of those rounds moves the run number on.
+    stride: u32,
 }
+
+/// More than a claim can have rounds in one run through the systems.
+const CLAIM_STRIDE: u32 = 2048;
 
 #[derive(Default)]
 pub(super) struct Streams(BTreeMap<u32, String>);
@@ -34,14 +41,22 @@ impl Streams {
                 .at(declared)
                 .help("rename one of them"));
         }
-        Ok(Stream { hash, run: 0 })
+        Ok(Stream { hash, run: 0, rounds: None, stride: 1 })
     }
 }
 
 impl Stream {
     fn key(self, emitter: &mut Emitter) -> [Value; 4] {
         let [low, high] = constants::seed(emitter);
-        [low, high, emitter.word(self.hash), emitter.word(self.run)]
+        let rounds =
+            emitter.emit(self.rounds.map_or(Op::Word(0), |column| Op::Input(Input::World(column))));
+        let passed = emitter.with_word(Binary::Mul, rounds, self.stride);
+        [low, high, emitter.word(self.hash), emitter.with_word(Binary::Add, passed, self.run)]
+    }
+
+    /// A claim's stream for one of its rounds.
+    pub fn of_round(self, run: u32, rounds: Option<ColumnId>) -> Self {
+        Self { run, rounds, stride: CLAIM_STRIDE, ..self }
     }
 
     /// Makes the draws that follow those of `subject` in this tick.

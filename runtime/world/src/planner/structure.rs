@@ -6,55 +6,78 @@ use myriad_kernel::ir::{Bound, ColumnId, Op, QueueId, TableId, Value};
 use myriad_kernel::{Emitter, Result, passes};
 
 use super::Planner;
+use super::edits::Edit;
 use super::group::Member;
 use super::row::{self, Row};
-use crate::plan::{Barrier, Change, Pass, Queue, Step};
+use crate::plan::{Barrier, Change, GENERATION_COLUMN, Pass, Queue, Step};
 
 /// What waits for one barrier.
 #[derive(Default)]
 pub(super) struct Intents {
-    /// In canonical order.
-    queues: Vec<QueueId>,
+    /// Each queue of births with its table, in canonical order.
+    queues: Vec<(TableId, QueueId)>,
     /// The tables whose dead a pass has already marked.
     marked: BTreeSet<TableId>,
     /// The columns in which passes have noted the dead of other tables.
     doomed: BTreeMap<TableId, Vec<ColumnId>>,
+    /// In canonical order.
+    pub edits: Vec<Edit>,
+}
+
+/// What the records of a queue are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Outlet {
+    Births(TableId),
+    /// The event at this position in the manifest.
+    Events(usize),
 }
 
 impl Row<'_, '_> {
     pub(super) fn spawn(&mut self, emitter: &mut Emitter, kind: usize, mut arguments: &[Value]) {
         let model = self.planner.model;
         let target = model.schema.kinds[kind].table;
-        let mut by_column = BTreeMap::new();
+        let table = model.schema.table(target);
+        let mut words = vec![emitter.word(0); table.columns()];
         for component in &model.manifest.kinds[kind].components {
             let layout = &model.schema.components[component.get_ref()];
             let values = arguments.split_off(..layout.words()).expect("naga checks the arguments");
-            by_column.insert(
-                model.schema.table(target).components[&layout.name],
-                row::encode(emitter, layout, values),
-            );
+            words[table.components[&layout.name].index()..][..layout.words()]
+                .copy_from_slice(&row::encode(emitter, layout, values));
         }
-        let (queues, words) =
-            (&mut self.planner.plan.queues, model.schema.table(target).columns() - 2);
-        let queue = *self.queues.entry(target).or_insert_with(|| {
-            queues.push(Queue { source: self.table, words, bound: Bound::AtMost(0) });
-            QueueId::new(queues.len() - 1)
+        for (flag, at_birth) in table.optional.values() {
+            words[flag.index()] = emitter.word((*at_birth).into());
+        }
+        self.push_record(emitter, Outlet::Births(target), &words[GENERATION_COLUMN.index() + 1..]);
+    }
+
+    pub(super) fn push_record(&mut self, emitter: &mut Emitter, outlet: Outlet, record: &[Value]) {
+        let queue = *self.queues.entry(outlet).or_insert_with(|| {
+            self.planner.outlets.push(outlet);
+            self.planner.plan.queues.push(Queue {
+                source: self.table,
+                words: record.len(),
+                bound: Bound::AtMost(0),
+            });
+            QueueId::new(self.planner.outlets.len() - 1)
         });
-        self.planner.nurseries.insert(queue, target);
-        emitter.emit(Op::Push { queue, record: by_column.into_values().flatten().collect() });
+        emitter.emit(Op::Push { queue, record: record.into() });
     }
 }
 
 impl Planner<'_> {
-    /// Returns the intents of a group that its own barrier takes, and keeps the deferred ones.
-    pub(super) fn collect_intents(&mut self, group: &mut [(&Member, Pass)]) -> Result<Intents> {
+    /// Sorts a group's intents into `immediate` and the deferred, and returns its queues of events.
+    pub(super) fn collect_intents(
+        &mut self,
+        group: &mut [(&Member, Pass)],
+        immediate: &mut Intents,
+    ) -> Result<Vec<QueueId>> {
         let despawns = |pass: &Pass| pass.kernel.ops().any(|op| *op == Op::Despawn);
         let killers: Vec<TableId> = group
             .iter()
             .filter(|(member, pass)| !member.defers && despawns(pass))
             .map(|(_, pass)| pass.table)
             .collect();
-        let mut immediate = Intents::default();
+        let mut events = Vec::new();
         for (member, pass) in group {
             let table = pass.table;
             // An executor takes marks from one pass only, and only for the very next barrier.
@@ -62,10 +85,13 @@ impl Planner<'_> {
                 && (member.defers || killers.iter().filter(|killer| **killer == table).count() > 1);
             let note =
                 must_note.then(|| self.scratch(table, format!("doomed by `{}`", member.name)));
-            let intents = if member.defers { &mut self.deferred } else { &mut immediate };
+            let intents = if member.defers { &mut self.deferred } else { &mut *immediate };
             for (queue, bound) in pass.kernel.pushes() {
                 self.plan.queues[queue.index()].bound = bound;
-                intents.queues.push(queue);
+                match self.outlets[queue.index()] {
+                    Outlet::Births(target) => intents.queues.push((target, queue)),
+                    Outlet::Events(_) => events.push(queue),
+                }
             }
             if let Some(column) = note {
                 note_deaths(pass, column)?;
@@ -74,11 +100,12 @@ impl Planner<'_> {
                 intents.marked.insert(table);
             }
         }
-        Ok(immediate)
+        Ok(events)
     }
 
     pub(super) fn barrier(&mut self, intents: Intents) -> Result<()> {
-        let Intents { queues, mut marked, doomed } = intents;
+        let Intents { queues, mut marked, doomed, edits } = intents;
+        edits.iter().try_for_each(|edit| self.apply_edit(edit))?;
         for (table, columns) in doomed {
             marked.insert(table);
             self.engine_pass("marking the dead", table, |_, emitter| {
@@ -87,13 +114,16 @@ impl Planner<'_> {
                 Ok(())
             })?;
         }
-        let target = |queue: &QueueId| self.nurseries[queue];
         let tables: BTreeSet<TableId> =
-            queues.iter().map(target).chain(marked.iter().copied()).collect();
+            queues.iter().map(|(table, _)| *table).chain(marked.iter().copied()).collect();
         let change = |table| Change {
             table,
             has_deaths: marked.contains(&table),
-            queues: queues.iter().copied().filter(|queue| target(queue) == table).collect(),
+            queues: queues
+                .iter()
+                .filter(|(target, _)| *target == table)
+                .map(|(_, queue)| *queue)
+                .collect(),
             carried: Vec::new(),
         };
         let changes: Vec<Change> = tables.into_iter().map(change).collect();

@@ -1,0 +1,112 @@
+//! Turns the reports of a lease into committed ticks.
+
+use myriad_kernel::{Error, Result};
+
+use super::{Authority, audit};
+use crate::event::Event;
+use crate::executor::{Books, Report, Status};
+use crate::metrics::{Measurement, MetricValue};
+
+/// Why a lease was not committed.
+enum Refusal {
+    /// The receipts are wrong, so nothing of the lease can be trusted.
+    Audit(Error),
+    /// A metric has no value after this tick.
+    Metric(u32, Error),
+}
+
+impl Authority {
+    /// Checks the receipts up to `reached`, and only then moves the clock. `is_whole` says that
+    /// the lease ended there.
+    pub(super) fn commit(
+        &mut self,
+        reports: &[Report],
+        reached: u32,
+        measured: bool,
+        is_whole: bool,
+    ) -> Result<Vec<Measurement>> {
+        let ticks = if measured { self.tick..reached } else { 0..0 };
+        let mut measurements: Vec<_> = ticks
+            .map(|tick| Measurement::new(&self.model, tick + 1, vec![Vec::new(); reports.len()]))
+            .collect();
+        let audited = reports
+            .iter()
+            .enumerate()
+            .map(|(world, report)| self.audit(world, report, reached, is_whole, &mut measurements));
+        match audited.collect::<Result<Vec<Books>, Refusal>>() {
+            Ok(books) => self.books = books,
+            Err(Refusal::Audit(error)) => return Err(error),
+            Err(Refusal::Metric(tick, error)) => {
+                self.rejection = Some(error);
+                return self.commit(reports, tick, measured, false);
+            }
+        }
+        self.note_stops(reports, reached);
+        self.tick = reached;
+        Ok(measurements)
+    }
+
+    pub(super) fn note_stops(&mut self, reports: &[Report], reached: u32) {
+        for (stop, report) in self.stops.iter_mut().zip(reports) {
+            *stop = Some(report.tick)
+                .filter(|tick| report.status == Status::Stopped && *tick <= reached);
+        }
+    }
+
+    /// One world's books after `reached`. Adds its metrics and events to `measurements`, if any.
+    fn audit(
+        &self,
+        world: usize,
+        report: &Report,
+        reached: u32,
+        is_whole: bool,
+        measurements: &mut [Measurement],
+    ) -> Result<Books, Refusal> {
+        let (plan, mut books) = (self.plan(), self.books[world].clone());
+        let (mut receipts, mut readings, mut events) =
+            (&report.receipts[..], &report.readings[..], &report.events[..]);
+        let missing = |what| Refusal::Audit(audit::mismatch(what));
+        let last =
+            if report.status == Status::Stopped { report.tick.min(reached) } else { reached };
+        for tick in self.tick..last {
+            let published = audit::enter(plan, &plan.tick, &mut books, &mut receipts)
+                .map_err(Refusal::Audit)?;
+            let Some(measurement) = measurements.get_mut((tick - self.tick) as usize) else {
+                continue;
+            };
+            for queue in published
+                .into_iter()
+                .flat_map(|(queue, records)| std::iter::repeat_n(queue, records as usize))
+            {
+                let words = events
+                    .split_off(..plan.record_words(queue))
+                    .ok_or_else(|| missing("an event is missing"))?;
+                measurement.events.push(Event {
+                    model: self.model.clone(),
+                    kind: self.model.event_of(queue),
+                    words: words.into(),
+                    world,
+                });
+            }
+            let own = readings
+                .split_off(..plan.readings.len())
+                .ok_or_else(|| missing("a tick was not measured"))?;
+            let when = |error: Error| {
+                Refusal::Metric(
+                    tick,
+                    error
+                        .prefixed(&format!("in tick {tick} of seed {}, ", self.starts[world].seed)),
+                )
+            };
+            measurement.worlds[world] = self.evaluate(own, &books).map_err(when)?;
+        }
+        if is_whole {
+            audit::close(&books, report, receipts.len()).map_err(Refusal::Audit)?;
+        }
+        Ok(books)
+    }
+
+    pub(super) fn evaluate(&self, readings: &[u32], books: &Books) -> Result<Vec<MetricValue>> {
+        self.model.metrics().iter().map(|metric| metric.evaluate(readings, &books.rows)).collect()
+    }
+}

@@ -1,0 +1,188 @@
+//! Answers a row's calls of built-in functions.
+
+use myriad_kernel::ir::{ColumnRef, Input, Op, Value};
+use myriad_kernel::{Code, Emitter, Error, Host, Result, Walk};
+
+use super::cells::Spot;
+use super::row::{Purpose, Row, decode, encode, id};
+use super::structure::Outlet;
+use super::{column_after, constants};
+use crate::model::builtins::{Builtin, GridCall, NetworkCall, SpaceCall};
+use crate::model::schema::Role;
+use crate::plan::WORLD_TABLE;
+
+impl Host for Row<'_, '_> {
+    fn params(&mut self, emitter: &mut Emitter) -> Vec<Value> {
+        decode(emitter, self.planner.model.parameters.layout(), constants::parameter)
+    }
+
+    fn call(
+        &mut self,
+        emitter: &mut Emitter,
+        name: &str,
+        arguments: &[Value],
+    ) -> Result<Vec<Value>> {
+        let model = self.planner.model;
+        let builtin = &model.builtins[name];
+        self.check_allowed(name, builtin)?;
+        Ok(match builtin {
+            Builtin::Library(function) => emitter.call_library(function, arguments)?,
+            Builtin::Categorical => vec![emitter.categorical(arguments)?],
+            Builtin::Id => self.require_entity(name).map(|()| id(emitter).into())?,
+            Builtin::Tick => vec![emitter.emit(Op::Input(Input::Tick))],
+            Builtin::Index => vec![emitter.emit(Op::Input(Input::Row))],
+            Builtin::Cell(axes) => match self.schema().role {
+                Role::Grid(at) if model.schema.grids[at].size.len() == *axes => {
+                    model.schema.grids[at].own_cell(emitter, self.planner.constants, at)
+                }
+                _ => {
+                    return Err(
+                        self.misplaced(name, &format!("the cells of a grid with {axes} axes"))
+                    );
+                }
+            },
+            Builtin::Metric(metric) => vec![self.metric(emitter, *metric)],
+            Builtin::At(grid, component) => {
+                self.cell_component(emitter, *grid, component, arguments)?
+            }
+            Builtin::Grid(grid, call) => self.grid_call(emitter, name, *grid, *call, arguments)?,
+            Builtin::Claim(claim, call) => {
+                self.claim_call(emitter, name, *claim, *call, arguments)?
+            }
+            Builtin::Space(space, call) => {
+                self.space_call(emitter, name, *space, *call, arguments)?
+            }
+            Builtin::Network(network, call) => {
+                self.network_call(emitter, name, *network, *call, arguments)?
+            }
+            Builtin::Reference(call) => {
+                self.reference_call(emitter, call, [arguments[0], arguments[1]])
+            }
+            Builtin::Kind(kind, call) => self.kind_call(emitter, *kind, *call, arguments)?,
+            action => self.act(emitter, name, action, arguments).map(|()| Vec::new())?,
+        })
+    }
+
+    fn is_walk(&self, name: &str) -> bool {
+        matches!(
+            self.planner.model.builtins[name],
+            Builtin::Space(_, SpaceCall::Next) | Builtin::Network(_, NetworkCall::Next)
+        )
+    }
+
+    fn walk(
+        &mut self,
+        emitter: &mut Emitter,
+        name: &str,
+        variable: &[Value],
+    ) -> Result<Box<dyn Walk>> {
+        let builtin = &self.planner.model.builtins[name];
+        self.check_allowed(name, builtin)?;
+        match *builtin {
+            Builtin::Space(space, _) => self.search(emitter, space, variable),
+            Builtin::Network(network, _) => Ok(self.links(network, variable)),
+            _ => unreachable!("only these walk"),
+        }
+    }
+}
+
+impl Row<'_, '_> {
+    fn check_allowed(&self, name: &str, builtin: &Builtin) -> Result<()> {
+        let refuse =
+            |message: String, help: &str| Err(Error::new(Code::SystemAccess, message).help(help));
+        match (self.purpose, builtin) {
+            (Purpose::Until, Builtin::Tick | Builtin::Metric(_)) => Ok(()),
+            (Purpose::Condition | Purpose::Until, _) if !builtin.only_reads() => refuse(
+                format!("a condition in model.toml cannot call `{name}`"),
+                "it only reads state: have a system keep the answer in a component",
+            ),
+            (Purpose::Init, Builtin::Emit(_)) => refuse(
+                format!("an init function cannot call `{name}`"),
+                "events belong to ticks: emit it where `tick() == 0`",
+            ),
+            (Purpose::System | Purpose::Condition, Builtin::Index)
+                if self.schema().holds_entities() =>
+            {
+                refuse(
+                    "an entity has an `index` only in its init function".into(),
+                    "rows move: use `id()`, or keep the index in a component",
+                )
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The built-ins that give nothing back.
+    fn act(
+        &mut self,
+        emitter: &mut Emitter,
+        name: &str,
+        action: &Builtin,
+        arguments: &[Value],
+    ) -> Result<()> {
+        let model = self.planner.model;
+        match action {
+            Builtin::Despawn => {
+                self.require_entity(name).map(|()| emitter.set(self.dies, Value::TRUE))?
+            }
+            Builtin::Spawn(kind) => self.spawn(emitter, *kind, arguments),
+            Builtin::Insert(label) => self.wish(emitter, name, label, Some(arguments))?,
+            Builtin::Remove(label) => self.wish(emitter, name, label, None)?,
+            Builtin::Add(grid, component) => self.deposit(emitter, *grid, component, arguments)?,
+            Builtin::Emit(event) => {
+                let record = encode(emitter, &model.events[*event], arguments);
+                self.push_record(emitter, Outlet::Events(*event), &record);
+            }
+            Builtin::Stop => {
+                let (one, column) =
+                    (emitter.word(1), model.schema.stop.expect("the code names `stop`"));
+                Spot::world(emitter).raise(emitter, ColumnRef { table: WORLD_TABLE, column }, one);
+            }
+            _ => unreachable!("the others give something"),
+        }
+        Ok(())
+    }
+
+    fn cell_component(
+        &self,
+        emitter: &mut Emitter,
+        grid: usize,
+        component: &str,
+        cell: &[Value],
+    ) -> Result<Vec<Value>> {
+        let schema = &self.planner.model.schema;
+        let grid = &schema.grids[grid];
+        let (spot, first) =
+            (grid.locate(emitter, cell)?, schema.table(grid.table).components[component]);
+        Ok(decode(emitter, &schema.components[component], |emitter, word| {
+            spot.gather(
+                emitter,
+                grid.column(column_after(first, word)),
+                grid.outside[component][word],
+            )
+        }))
+    }
+
+    fn grid_call(
+        &mut self,
+        emitter: &mut Emitter,
+        name: &str,
+        at: usize,
+        call: GridCall,
+        cell: &[Value],
+    ) -> Result<Vec<Value>> {
+        let grid = &self.planner.model.schema.grids[at];
+        Ok(match call {
+            GridCall::Size => grid.extent(emitter),
+            GridCall::Cell => grid.resolve(emitter, cell)?,
+            GridCall::Contains => vec![grid.contains(emitter, cell)],
+            GridCall::RandomCell => grid
+                .extent(emitter)
+                .into_iter()
+                .map(|side| emitter.call_scalar("api_rand_below", &[side]))
+                .collect::<Result<_>>()?,
+            GridCall::Rank => vec![self.rank(emitter, name, at)?],
+            GridCall::Count(kind) => vec![self.count(emitter, name, at, kind, cell)?],
+        })
+    }
+}
