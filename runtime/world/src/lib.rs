@@ -22,5 +22,5 @@ pub use model::{Model, ModelFiles, Parameters};
 pub use numerics::{Finding, check_numerics};
 pub use parity::{Difference, Mismatch, Parity};
 pub use planner::Loss;
-pub use reference::{Reference, tree_sum};
+pub use reference::{Hostile, Reference, tree_sum};
 pub use self_test::{self_test, self_test_key};

@@ -1,6 +1,7 @@
 //! The reference executor: plain, sequential and unfused. It is the definition of right.
 
 mod barrier;
+mod hostile;
 mod index;
 mod pass;
 
@@ -15,6 +16,7 @@ use crate::executor::{
     Backend, Books, Executor, Founding, Lease, Pool, Report, Room, State, Status,
 };
 use crate::plan::{Plan, Step, WORLD_TABLE};
+pub use hostile::Hostile;
 pub use pass::tree_sum;
 
 /// The device that interprets.
@@ -79,6 +81,8 @@ struct World {
     /// The step that paused.
     resume_at: Option<usize>,
     is_set_up: bool,
+    /// Whether kernels run as on a [`Hostile`] device.
+    is_hostile: bool,
     fault: Option<FirstFault>,
     tables: Vec<Vec<Vec<u32>>>,
     /// The rows of each table that are marked dead, ascending.
@@ -161,6 +165,7 @@ impl World {
             tick: 0,
             resume_at: None,
             is_set_up: false,
+            is_hostile: false,
             fault: None,
             tables: tables
                 .map(|(table, rows)| vec![vec![0; *rows as usize]; table.columns.len()])

@@ -44,7 +44,8 @@ impl World {
         outputs: usize,
     ) -> Result<Vec<Vec<u32>>, Stop> {
         let rows = self.books.rows[table.index()];
-        let mut interpreter = Interpreter::new(kernel);
+        let mut interpreter =
+            if self.is_hostile { Interpreter::hostile(kernel) } else { Interpreter::new(kernel) };
         let mut machine = Row { world: self, table, row: 0, terms: vec![Vec::new(); outputs] };
         for row in 0..rows {
             machine.row = row;
