@@ -8,7 +8,7 @@ mod program;
 mod source;
 mod tokens;
 
-pub(crate) use constants::OPAQUE_ONE;
+pub(crate) use constants::{OPAQUE_FIXED_ONE, OPAQUE_ONE};
 pub use layout::{Field, Layout, Scalar};
 pub(crate) use layout::{Numeric, Words};
 pub(crate) use library::library;

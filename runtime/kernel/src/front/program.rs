@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use naga::common::wgsl::TypeContext;
-use naga::valid::{Capabilities, ModuleInfo, ValidationError, ValidationFlags, Validator};
+use naga::valid::{
+    Capabilities, ModuleInfo, OverrideError, ValidationError, ValidationFlags, Validator,
+};
 use naga::{AddressSpace, ArraySize, Handle, Module, Span, TypeInner, WithSpan};
 
 use super::{Layout, Source, Words, explain};
@@ -28,12 +30,23 @@ impl Validated {
             | Capabilities::SHADER_FLOAT16_IN_FLOAT32
             | Capabilities::SUBGROUP
             | Capabilities::SUBGROUP_BARRIER;
-        let mut validator = Validator::new(ValidationFlags::all(), capabilities);
-        validator.subgroup_stages(naga::valid::ShaderStages::all());
-        validator.subgroup_operations(naga::valid::SubgroupOperationSet::all());
-        let info = match validator.validate(&module) {
+        let validate = |flags| {
+            let mut validator = Validator::new(flags, capabilities);
+            validator.subgroup_stages(naga::valid::ShaderStages::all());
+            validator.subgroup_operations(naga::valid::SubgroupOperationSet::all());
+            validator.validate(&module).map_err(Box::new)
+        };
+        // A `const` of any type may have become an override. naga checks overrides after all the
+        // other constants, so leaving those checks out of a second try loses none.
+        let validated = validate(ValidationFlags::all()).or_else(|error| match error.as_inner() {
+            ValidationError::Override { source: OverrideError::TypeNotScalar, .. } => {
+                validate(ValidationFlags::all() - ValidationFlags::CONSTANTS)
+            }
+            _ => Err(error),
+        });
+        let info = match validated {
             Ok(info) => info,
-            Err(error) => return Err(Box::new((error, module))),
+            Err(error) => return Err(Box::new((*error, module))),
         };
         let named = module
             .functions

@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
-use super::constants::{self, OPAQUE_ONE};
+use super::constants::{Names, OPAQUE_FIXED_ONE, OPAQUE_ONE};
 use super::tokens::{Token, declarations, tokenize};
 use crate::{Code, Error, Location, Result, SourceFile};
 
@@ -66,12 +66,13 @@ impl Source {
         for (file, tokens) in files.iter().zip(&tokens) {
             source.declare(file, tokens)?;
         }
-        let computed = constants::computed_constants(&tokens, &|name| source.declares(name));
+        let names = Names::of(&tokens);
         for (file, tokens) in files.iter().zip(&tokens) {
-            source.copy(whole(file), tokens, &computed)?;
+            source.copy(whole(file), tokens, &names)?;
             source.generate("\n", file.at(file.text().len()..file.text().len()));
         }
         source.generate(&format!("override {OPAQUE_ONE}: f32 = 1.0;\n"), None);
+        source.generate(&format!("override {OPAQUE_FIXED_ONE}: f64 = 1.0;\n"), None);
         for (name, borrowed) in BORROWED_TYPES {
             source.provide(name, &format!("alias {name} = {borrowed};"))?;
         }
@@ -97,7 +98,7 @@ impl Source {
         Ok(())
     }
 
-    fn copy(&mut self, from: Location, tokens: &[Token], computed: &HashSet<&str>) -> Result<()> {
+    fn copy(&mut self, from: Location, tokens: &[Token], names: &Names) -> Result<()> {
         let file = &from.file;
         for (at, token) in tokens.iter().enumerate() {
             refuse_reserved(file, token)?;
@@ -107,7 +108,7 @@ impl Source {
             }
         }
         let mut next = from.range.start;
-        for edit in constants::edits(tokens, computed, &|name| self.declares(name)) {
+        for edit in names.edits(tokens) {
             self.copy_bytes(file, next..edit.range.start);
             self.generate(&edit.text, file.at(edit.range.clone()));
             next = edit.range.end;
@@ -142,7 +143,8 @@ impl Source {
             );
             return Err(error.at(from.file.at(stray.range())).help("write one WGSL expression"));
         }
-        self.copy(from.clone(), &tokens, &HashSet::new())?;
+        let declared: Vec<String> = self.declared.keys().cloned().collect();
+        self.copy(from.clone(), &tokens, &Names::declaring(&declared))?;
         self.generate("\n", from.clone());
         Ok(())
     }

@@ -4,7 +4,7 @@ use naga::{ArraySize, Expression, Handle, Literal, TypeInner};
 
 use super::place::Place;
 use super::{Frame, Operand};
-use crate::front::{Numeric, OPAQUE_ONE};
+use crate::front::{Numeric, OPAQUE_FIXED_ONE, OPAQUE_ONE};
 use crate::ir::{Binary, FaultKind, Profile, SMALLEST_STRICT_FLOAT, Unary, Value, flush};
 use crate::{Code, Result, Scalar};
 
@@ -58,7 +58,9 @@ impl<'a> Frame<'a, '_> {
                 self.module_constant(module.constants[constant].init)?
             }
             Expression::Override(constant) => match &module.overrides[constant] {
-                constant if constant.name.as_deref() == Some(OPAQUE_ONE) => {
+                constant
+                    if matches!(constant.name.as_deref(), Some(OPAQUE_ONE | OPAQUE_FIXED_ONE)) =>
+                {
                     return Ok(Operand::OpaqueOne);
                 }
                 naga::Override { init: Some(init), .. } => self.module_constant(*init)?,
