@@ -19,7 +19,7 @@ const _: () = assert!(cfg!(target_endian = "little"), "columns are hashed as the
 pub struct Digest(blake3::Hash);
 
 impl Digest {
-    /// The digest of a state. `docs/determinism.md` gives the format.
+    /// The digest of a state. `docs/formats.md` gives the format.
     pub fn of(plan: &Plan, state: &State) -> Self {
         let mut root = Hasher::new();
         root.update(FORMAT);
