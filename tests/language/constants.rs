@@ -6,32 +6,24 @@ use crate::examples::assert_same_bits;
 #[test]
 fn maths_on_literals_goes_through_the_strict_library() {
     let functions = "sin cos tan asin acos atan sinh cosh tanh asinh atanh exp exp2 log log2";
-    let mut declarations = String::new();
-    let mut pairs = Vec::new();
-    for name in functions.split(' ').chain(["acosh", "pow", "atan2"]) {
-        let (first, rest) = match name {
-            "acosh" => (1.0, ""),
-            "pow" | "atan2" => (0.0, ", 1.7"),
-            _ => (0.0, ""),
-        };
-        let arguments = (1..40).map(|step| format!("{:?}", first + f64::from(step) / 40.0));
-        let arguments: Vec<String> = arguments.collect();
-        let calls: Vec<String> = arguments.iter().map(|x| format!("{name}({x}{rest})")).collect();
-        declarations += &format!(
-            "fn {name}_mismatches(none: u32) -> u32 {{
-                var count = 0u;
-                for (var at = none; at < 39u; at++) {{
-                    count += u32(array({})[at] != {name}(array<f32, 39>({})[at]{rest}));
-                }}
-                return count;
-            }}\n",
-            calls.join(", "),
-            arguments.join(", ")
-        );
-        pairs.push(format!("{name}_mismatches(none)"));
+    let mut calls: Vec<String> = functions.split(' ').map(|name| format!("{name}(X)")).collect();
+    calls.extend(["acosh(1f + X)", "pow(X, 1.7)", "atan2(1.7, X)"].map(String::from));
+    let arguments: Vec<String> = (1..40).map(|step| format!("{:?}f", step as f32 / 40.0)).collect();
+    let mut checks = String::new();
+    for (bit, call) in calls.iter().enumerate() {
+        let literals: Vec<String> = arguments.iter().map(|x| call.replace('X', x)).collect();
+        checks +=
+            &format!("wrong |= u32(array({})[at] != {call}) << {bit};\n", literals.join(", "));
     }
-    let pairs: Vec<[&str; 2]> = pairs.iter().map(|call| [call, "0u"]).collect();
-    assert_same_bits(&declarations, &pairs);
+    let declarations = format!(
+        "fn wrong_functions(none: u32) -> u32 {{
+            var wrong = 0u;
+            for (var at = none; at < 39u; at++) {{ let X = array({})[at]; {checks} }}
+            return wrong;
+        }}",
+        arguments.join(", ")
+    );
+    assert_same_bits(&declarations, &[["wrong_functions(none)", "0u"]]);
 }
 
 #[test]

@@ -117,3 +117,24 @@ fn there_is_no_negative_zero_and_nothing_tiny() {
     ];
     assert_same_bits("", &zeros.map(|zero| [zero, "0u"]));
 }
+
+/// A driver may take such a choice for float arithmetic, and lose the sign of its zero.
+#[test]
+fn a_choice_between_constants_keeps_their_bits() {
+    assert_same_bits(
+        "fn stored(none: u32) -> u32 {
+            var cells: array<u32, 60>;
+            if none == 1u { cells[3] = 0xbf800000u; }
+            return cells[3];
+        }",
+        &[
+            ["select(0u, 0xbf800000u, none == 1u)", "0u"],
+            ["select(0xbf800000u, 0u, none != 2u)", "0u"],
+            ["select(0x80000000u, 0x3f800000u, none == 3u)", "0x80000000u"],
+            ["select(1u, 0xbf800001u, none == 4u) - 1u", "0u"],
+            ["u32(none == 5u) * 0xbf800000u", "0u"],
+            ["select(0.0, -1.0, none == 6u)", "0u"],
+            ["stored(none)", "0u"],
+        ],
+    );
+}

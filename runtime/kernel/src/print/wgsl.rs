@@ -57,8 +57,15 @@ impl Language for Wgsl {
         format!("let again_{body} = {again};\n{reads}{writes}if !again_{body} {{ break; }}\n}} }}")
     }
 
-    fn expression(_: &Kernel, inst: &Inst) -> Option<String> {
+    fn expression(kernel: &Kernel, inst: &Inst) -> Option<String> {
+        let is_constant = |value: &Value| matches!(kernel[*value].op, Op::Word(_));
         Some(match &inst.op {
+            // Mesa 22 takes a choice between the bits of -1.0 and 0 for a negated boolean, and so
+            // gives -0.0 for 0, even among integers. It must neither see nor derive such a choice.
+            Op::Word(bits) if f32::from_bits(*bits).abs() == 1.0 => format!("hide({bits}u)"),
+            Op::Select { condition, yes, no } if is_constant(yes) && is_constant(no) => {
+                format!("select(hide({no}), {yes}, {condition})")
+            }
             Op::Word(bits) => format!("{bits}u"),
             Op::Bool(truth) => truth.to_string(),
             Op::Unary(op, a) => unary(*op, *a),
