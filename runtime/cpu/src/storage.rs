@@ -23,8 +23,10 @@ pub struct Storage {
     pub tallies: Vec<Column>,
     /// The free list: each id's slot and generation.
     pub free: Column,
-    /// For each column in which an index counts, what else that index needs.
-    pub indexes: BTreeMap<ColumnRef, Workspace>,
+    /// The counts of each index, a byte for each cell. Its column holds only those too large.
+    pub small_counts: BTreeMap<ColumnRef, Column>,
+    /// One for each index that can be built at once.
+    pub workspaces: Vec<Workspace>,
 }
 
 /// Records that chunks have written side by side, each into a part of its own.
@@ -47,8 +49,8 @@ impl List {
 enum Place {
     Bound(Binding),
     Free,
-    Members(ColumnRef),
-    Heads(ColumnRef),
+    Members(usize),
+    Heads(usize),
 }
 
 impl Storage {
@@ -61,6 +63,7 @@ impl Storage {
             dead: plan.tables.iter().map(|table| list(table.holds_entities.into())).collect(),
             queues: queues.map(list).collect(),
             tallies: columns(plan.queues.len()),
+            workspaces: (0..most_indexes_in_a_row(plan)).map(|_| Workspace::default()).collect(),
             ..Self::default()
         };
         let empty = Books { rows: vec![0; plan.tables.len()], ..Books::default() };
@@ -83,16 +86,12 @@ impl Storage {
             let column = match place {
                 Place::Bound(binding) => self.bound(binding),
                 Place::Free => &mut self.free,
-                Place::Members(count) => &mut self.workspace(count).members,
-                Place::Heads(count) => &mut self.workspace(count).heads,
+                Place::Members(at) => &mut self.workspaces[at].members,
+                Place::Heads(at) => &mut self.workspaces[at].heads,
             };
             column.grow(words, kept)?;
         }
         Ok(())
-    }
-
-    pub fn workspace(&mut self, count: ColumnRef) -> &mut Workspace {
-        self.indexes.entry(count).or_default()
     }
 
     pub fn bound(&mut self, binding: Binding) -> &mut Column {
@@ -100,7 +99,7 @@ impl Storage {
             Binding::Column(at) => &mut self.tables[at.table.index()][at.column.index()],
             Binding::Dead(table) => &mut self.dead[table.index()].fields[0],
             Binding::Field(queue, word) => &mut self.queues[queue.index()].fields[word],
-            Binding::SmallCounts(count) => &mut self.workspace(count).small_counts,
+            Binding::SmallCounts(count) => self.small_counts.entry(count).or_default(),
             Binding::Tallies(queue) => &mut self.tallies[queue.index()],
         }
     }
@@ -146,14 +145,16 @@ fn layout(plan: &Plan, room: &Room) -> Vec<(Place, u64)> {
         };
         (0..plan.record_words(id)).for_each(|word| bind(Binding::Field(id, word), records));
     }
-    let indexes: BTreeSet<_> = indexes(plan).map(|index| (index.count, index.members)).collect();
-    for (count, members) in indexes {
-        let cells = rows(count.table.index());
-        columns.extend([
-            (Place::Bound(Binding::SmallCounts(count)), cells / 4),
-            (Place::Heads(count), Workspace::head_words(cells)),
-            (Place::Members(count), Workspace::member_words(rows(members.index()))),
-        ]);
+    for count in count_columns(plan) {
+        bind(Binding::SmallCounts(count), rows(count.table.index()) / 4);
+    }
+    let most = |table: fn(&Index) -> TableId| {
+        indexes(plan).map(|index| rows(table(index).index())).max().unwrap_or(0)
+    };
+    let (cells, members) = (most(|index| index.count.table), most(|index| index.members));
+    for at in 0..most_indexes_in_a_row(plan) {
+        let [heads, members] = Workspace::words(cells, members, at == 0);
+        columns.extend([(Place::Heads(at), heads), (Place::Members(at), members)]);
     }
     columns
 }
@@ -168,4 +169,12 @@ fn indexes(plan: &Plan) -> impl Iterator<Item = &Index> {
         Step::Index(index) => Some(index),
         _ => None,
     })
+}
+
+fn most_indexes_in_a_row(plan: &Plan) -> usize {
+    let in_a_row = plan.steps().scan(0, |run, step| {
+        *run = if matches!(step, Step::Index(_)) { *run + 1 } else { 0 };
+        Some(*run)
+    });
+    in_a_row.max().unwrap_or(0)
 }

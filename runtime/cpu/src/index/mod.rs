@@ -21,11 +21,9 @@ use stripe::{Counts, Order, Stripe};
 /// The most cells that are indexed in place.
 const MOST_CELLS_IN_PLACE: usize = 1 << 21;
 
-/// The memory of one index, beside the columns that the plan gives it.
+/// Where an index is built. Those that are built in turn share one, so that it stays in the cache.
 #[derive(Default)]
 pub struct Workspace {
-    /// The counts, a byte for each cell. The plan's column holds only those that are too large.
-    pub small_counts: Column,
     /// Where cells are counted and chained. Between indexes it is all zero.
     pub heads: Column,
     /// Where members are linked, dealt and sorted.
@@ -33,14 +31,15 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    /// Enough for a whole grid that is indexed in place, or else for a stripe on each thread.
-    pub fn head_words(cells: u64) -> u64 {
-        cells.min((cells / 4).max(MOST_CELLS_IN_PLACE as u64))
-    }
-
-    /// Enough for a stripe's spare words, and for the dealt cells, lots and ranks.
-    pub fn member_words(members: u64) -> u64 {
-        members * (stripe::SPARE_WORDS as u64 + 3)
+    /// The words of `heads` and `members`. To deal takes heads for a stripe on each thread, and a
+    /// copy of each member's cell, lot and rank.
+    pub fn words(cells: u64, members: u64, can_deal: bool) -> [u64; 2] {
+        let (heads, spare) = (cells.min(MOST_CELLS_IN_PLACE as u64), stripe::SPARE_WORDS as u64);
+        if can_deal {
+            [heads.max(cells / 4), members * (spare + 3)]
+        } else {
+            [heads, members * spare]
+        }
     }
 }
 
@@ -49,7 +48,7 @@ struct Job<'a> {
     index: &'a Index,
     counts: Column,
     ranks: Column,
-    workspace: Workspace,
+    small_counts: Column,
 }
 
 impl World {
@@ -67,10 +66,14 @@ impl World {
         let work =
             |job: &Job| rows[job.index.members.index()] + rows[job.index.count.table.index()] / 8;
         let team = team.sized_for(jobs.iter().map(|job| work(job) as usize).sum());
-        if team.threads <= jobs.len() {
-            team.each(jobs.iter_mut(), |job| job.run(tables, rows, Team { threads: 1, ..team }));
+        let workspaces = &mut self.storage.workspaces;
+        if team.is_shared() && team.threads <= jobs.len() {
+            let alone = Team { threads: 1, ..team };
+            team.each(jobs.iter_mut().zip(workspaces), |(job, own)| {
+                job.run(tables, rows, own, alone)
+            });
         } else {
-            jobs.iter_mut().for_each(|job| job.run(tables, rows, team));
+            jobs.iter_mut().for_each(|job| job.run(tables, rows, &mut workspaces[0], team));
         }
         let built = jobs.len();
         jobs.iter_mut().for_each(|job| self.exchange(job));
@@ -85,8 +88,8 @@ impl World {
     }
 
     fn lend<'a>(&mut self, index: &'a Index) -> Job<'a> {
-        let (counts, ranks, workspace) = Default::default();
-        let mut job = Job { index, counts, ranks, workspace };
+        let (counts, ranks, small_counts) = Default::default();
+        let mut job = Job { index, counts, ranks, small_counts };
         self.exchange(&mut job);
         job
     }
@@ -94,7 +97,7 @@ impl World {
     /// Swaps what the job writes between it and the world.
     fn exchange(&mut self, job: &mut Job) {
         let Index { members, count, ranking, .. } = *job.index;
-        swap(&mut job.workspace, self.storage.workspace(count));
+        swap(&mut job.small_counts, self.storage.bound(Binding::SmallCounts(count)));
         swap(&mut job.counts, self.storage.bound(Binding::Column(count)));
         if let Some(ranking) = ranking {
             swap(&mut job.ranks, &mut self.storage.tables[members.index()][ranking.rank.index()]);
@@ -103,8 +106,8 @@ impl World {
 }
 
 impl Job<'_> {
-    fn run(&mut self, tables: &[Vec<Column>], rows: &[u32], team: Team) {
-        let (index, Workspace { small_counts, heads, members }) = (self.index, &mut self.workspace);
+    fn run(&mut self, tables: &[Vec<Column>], rows: &[u32], workspace: &mut Workspace, team: Team) {
+        let (index, Workspace { heads, members }) = (self.index, workspace);
         let [rows, cells] =
             [index.members, index.count.table].map(|table| rows[table.index()] as usize);
         let table = &tables[index.members.index()];
@@ -112,7 +115,7 @@ impl Job<'_> {
         let whole = Stripe {
             cells: &table[index.cell.index()][..rows],
             counts: Counts {
-                small: &mut bytemuck::cast_slice_mut(small_counts)[..cells],
+                small: &mut bytemuck::cast_slice_mut(&mut self.small_counts)[..cells],
                 large: &mut self.counts[..cells],
             },
             order: index.ranking.map(|ranking| Order {
