@@ -14,8 +14,8 @@ const ONE_LONG: u32 = 1 << MEMBER_BITS;
 /// How many members or cells go through several short loops together, in the nearest cache.
 const AT_ONCE: usize = 512;
 /// How far ahead of their use cells and chained members are fetched.
-const CELLS_AHEAD: usize = 48;
-const PAIRS_AHEAD: usize = 16;
+const CELLS_AHEAD: usize = 128;
+const PAIRS_AHEAD: usize = 32;
 /// Past this many comparisons for each member, sorting is faster.
 const MOST_PAIRS_PER_MEMBER: usize = 6;
 
