@@ -193,7 +193,11 @@ proptest! {
     #![proptest_config(config(96))]
 
     #[test]
-    fn barriers_match(rows in [rows(), rows()], free in rows(), chances in [chance(), chance(), chance(), chance(), chance()]) {
+    fn barriers_match(
+        rows in [rows(), rows()],
+        free in rows(),
+        chances in proptest::array::uniform5(chance()),
+    ) {
         run(turnover(), chances.into(), &population(rows, free), 3);
     }
 
@@ -206,7 +210,8 @@ proptest! {
         ranked in proptest::bool::weighted(0.8),
         seed: u32,
     ) {
-        let cell = |row: u32| match (scramble(row ^ seed) >> 24, scramble(scramble(row) ^ seed) >> 8) {
+        let draws = |row: u32| (scramble(row ^ seed) >> 24, scramble(scramble(row) ^ seed) >> 8);
+        let cell = |row: u32| match draws(row) {
             (draw, _) if draw < outside => NO_CELL,
             (draw, place) if draw < crowded => cells - 1 - place % cells.min(9),
             (_, place) => place % cells,

@@ -155,16 +155,17 @@ macro_rules! suite {
                     return;
                 }
                 let column: Vec<u32> = (100..140).collect();
+                let large: Vec<u32> = (0..40).map(|cell| cell * 37 % 300).collect();
+                let pack_four = |four: &[u32; 4]| four.map(|count| count.min(255) as u8);
+                let small = large.as_chunks().0.iter().map(pack_four).map(u32::from_ne_bytes);
+                let small: Vec<u32> = small.collect();
                 let runs = [0, 24, 25, 36, 37, 39, u32::MAX - 3].map(|first| unpack(ascending(first)));
                 for index in operands().into_iter().map(|pair| pair.1).chain(runs) {
                     let wanted = index.map(|index| 100 + index.min(39));
                     assert_eq!(unpack(look_up(&column, pack(index))), wanted);
                     assert_eq!(unpack(look_along(&column, pack(index))), wanted);
 
-                    let count = |cell: u32| if cell.is_multiple_of(7) { 255 + cell } else { 6 * cell };
-                    let large: Vec<u32> = (0..40).map(count).collect();
-                    let small: Vec<u32> = large.as_chunks::<4>().0.iter().map(|four| u32::from_ne_bytes(four.map(|count| count.min(255) as u8))).collect();
-                    let wanted = index.map(|cell| count(cell.min(39)));
+                    let wanted = index.map(|cell| large[cell.min(39) as usize]);
                     assert_eq!(unpack(count_up(&small, &large, pack(index))), wanted);
                     assert_eq!(unpack(count_along(&small, &large, pack(index))), wanted);
 
