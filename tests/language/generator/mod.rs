@@ -187,7 +187,9 @@ impl Generator {
         let body = Helper { name, pointee: None, parameters: Vec::new(), result: Some(result) };
         self.may_loop_long = true;
         // Small programs are quick to compile, and their failures are easy to read.
-        let size = if self.dice.one_in(16) { 10 } else { self.dice.between(1, 3) };
+        // Integer ones are larger, since only they can show a mistake in lowering control flow.
+        let is_large = self.dice.one_in(if self.dialect == Dialect::Integers { 3 } else { 16 });
+        let size = if is_large { 9 } else { self.dice.between(1, 3) };
         self.function(&body, size, 3);
         self.system(&body.name);
     }

@@ -11,6 +11,9 @@ impl Generator {
         let outer = self.scope.len();
         for _ in 0..self.dice.between(1, most) {
             self.statement(jumps);
+            if jumps.may_continue && self.dice.one_in(3) {
+                self.jump_sometimes(jumps);
+            }
         }
         self.close_scope(outer);
         if self.dice.one_in(10) {
@@ -34,17 +37,14 @@ impl Generator {
     pub(super) fn statement(&mut self, jumps: Jumps) {
         let may_nest = self.statements_left > 0 && self.indent <= DEEPEST_BLOCK;
         self.statements_left = self.statements_left.saturating_sub(1);
-        match self.dice.below(if may_nest { 22 } else { 12 }) {
+        match self.dice.below(if may_nest { 24 } else { 12 }) {
             0..3 => self.declare(),
             3..9 => self.assign(),
             9 => match self.call(None, 1) {
                 Some(call) => self.line(format!("{call};")),
                 None => self.point(),
             },
-            10 | 11 => {
-                let condition = self.expression(&BOOL, 1);
-                self.nested(format!("if {condition}"), |generator| generator.jump(jumps));
-            }
+            10 | 11 => self.jump_sometimes(jumps),
             12..15 => self.branch(jumps),
             15 | 16 => self.switch(jumps),
             17 => self.nested(String::new(), |generator| generator.block(2, Jumps::NONE)),
@@ -119,6 +119,11 @@ impl Generator {
             _ if jumps.may_return => self.leave(),
             _ => self.assign(),
         }
+    }
+
+    fn jump_sometimes(&mut self, jumps: Jumps) {
+        let condition = self.expression(&BOOL, 1);
+        self.nested(format!("if {condition}"), |generator| generator.jump(jumps));
     }
 
     pub(super) fn leave(&mut self) {
