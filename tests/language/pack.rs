@@ -9,8 +9,8 @@ use crate::generator::{Dialect, EXTREME_FLOATS, EXTREME_WORDS, INPUT, Program};
 
 /// Not a multiple of any executor's lanes.
 const ROWS: usize = 70;
-/// Small enough for some finite loops to pass it.
-const FAULTY_LOOP_BUDGET: u32 = 30;
+/// Just enough to fill the inputs, so that some finite loops pass it.
+const FAULTY_LOOP_BUDGET: u32 = 12;
 
 pub struct Pack {
     pub programs: Vec<Program>,

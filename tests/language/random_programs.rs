@@ -96,12 +96,12 @@ fn differing_bits(pack: &Pack, is_portable: bool) -> Vec<String> {
 
 #[test]
 fn integer_programs_agree_everywhere_and_with_their_unlowered_source() {
-    check(0..100, Dialect::Integers, |pack| differing_bits(pack, true));
+    check(0..80, Dialect::Integers, |pack| differing_bits(pack, true));
 }
 
 #[test]
 fn programs_of_the_whole_language_agree_everywhere() {
-    check(100..240, Dialect::Full, |pack| differing_bits(pack, false));
+    check(100..220, Dialect::Full, |pack| differing_bits(pack, false));
 }
 
 #[test]

@@ -169,7 +169,7 @@ impl Generator {
         match self.dice.below(10) {
             0 if std::mem::take(&mut self.may_loop_long) => "35u".into(),
             0..3 => format!("{}u", self.dice.below(4)),
-            3 if self.dialect == Dialect::Faulty => self.expression(&U32, 1),
+            3..7 if self.dialect == Dialect::Faulty => self.expression(&U32, 1),
             _ => format!("({} % 5u)", self.expression(&U32, 1)),
         }
     }
