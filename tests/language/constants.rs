@@ -58,7 +58,9 @@ fn built_ins_that_naga_cannot_fold_take_literals_and_make_constants() {
         "const LOW = 0.1;
         const BLEND = mix(LOW, sqrt(4.0), 0.3);
         const BOUNCE = reflect(vec2<f32>(0.3, -0.7), vec2(0.0, 1.0));
-        const HALF: Fixed = 0.5;",
+        const HALF: Fixed = 0.5;
+        fn plain() -> f32 { const share = 0.5; return share; }
+        fn blended(share: Fixed) -> f32 { return f32(mix(share, 1.5, 0.25)); }",
         &[
             ["smoothstep(LOW, 0.9, 0.3)", "smoothstep(0.1, 0.9, 0.3 * one)"],
             ["BLEND", "mix(0.1, 2.0, 0.3 * one)"],
@@ -67,6 +69,7 @@ fn built_ins_that_naga_cannot_fold_take_literals_and_make_constants() {
             ["modf(2.75).fract", "0.75f"],
             ["frexp(12.0).exp", "4i"],
             ["determinant(transpose(mat2x2(1.0, 2.0, 3.0, 4.0)))", "-2f"],
+            ["blended(HALF)", "plain() + 0.25"],
             ["f32(mix(HALF, 1.5, 0.25))", "0.75f"],
         ],
     );

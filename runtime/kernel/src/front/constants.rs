@@ -42,6 +42,7 @@ pub(super) struct Edit {
 pub(super) struct Names<'a> {
     /// Everything at module scope.
     declared: HashSet<&'a str>,
+    /// Only those that are constants in every scope.
     constants: HashSet<&'a str>,
     /// `Fixed`, and the types and constants that are made with it.
     fixed: HashSet<&'a str>,
@@ -65,6 +66,9 @@ impl<'a> Names<'a> {
             fixed: HashSet::from(["Fixed"]),
             computed: HashSet::from(["Fixed"]),
         };
+        for variable in files.iter().flat_map(|tokens| variables(tokens)) {
+            names.constants.remove(variable);
+        }
         loop {
             let before = names.fixed.len() + names.computed.len();
             for declaration in all_constants().chain(all_types()) {
@@ -140,6 +144,16 @@ impl<'a> Names<'a> {
 fn constants<'t, 'a>(tokens: &'t [Token<'a>]) -> impl Iterator<Item = &'t [Token<'a>]> {
     let statements = tokens.split(|token| matches!(token.text, ";" | "{" | "}"));
     statements.filter(|statement| statement.len() > 2 && statement[0].text == "const")
+}
+
+/// The names of variables, values and parameters.
+fn variables<'a>(tokens: &[Token<'a>]) -> impl Iterator<Item = &'a str> {
+    tokens.windows(3).filter_map(|near| match [near[0].text, near[1].text, near[2].text] {
+        ["let" | "var" | "override", name, _] | [">", name, ":" | "="] | ["(" | ",", name, ":"] => {
+            Some(name)
+        }
+        _ => None,
+    })
 }
 
 /// Each `struct` and `alias` declaration, from its keyword on.
