@@ -30,8 +30,8 @@ pub use myriad_kernel::ir::Profile;
 pub use myriad_kernel::{Code, Error, Location, Result};
 pub use myriad_world::executor::Traffic;
 pub use myriad_world::{
-    Difference, Digest, Event, Finding, Loss, MOST_WORLDS, Measurement, MetricValue, Mismatch, Model,
-    ModelFiles, Parameters, Start,
+    Difference, Digest, Event, Finding, Loss, MOST_WORLDS, Measurement, MetricValue, Mismatch,
+    Model, ModelFiles, Parameters, Start,
 };
 pub use runtime::{Device, Options, Runtime, Tuning};
 pub use simulation::{Simulation, StepTime};

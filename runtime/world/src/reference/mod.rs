@@ -2,6 +2,7 @@
 
 mod barrier;
 mod derived;
+mod hostile;
 mod index;
 mod pass;
 
@@ -16,6 +17,7 @@ use crate::executor::{
     Backend, Books, Executor, Founding, Lease, Pool, Receipt, Report, Room, State, Status,
 };
 use crate::plan::{Plan, Step, WORLD_TABLE};
+pub use hostile::Hostile;
 pub use pass::tree_sum;
 
 /// What a step leaves in scratch that it makes undefined, so that a plan which counts on it fails.
@@ -83,6 +85,8 @@ struct World {
     /// The step that paused.
     resume_at: Option<usize>,
     is_set_up: bool,
+    /// Whether kernels run as on a [`Hostile`] device.
+    is_hostile: bool,
     fault: Option<FirstFault>,
     tables: Vec<Vec<Vec<u32>>>,
     /// The rows of each table that are marked dead, ascending.
@@ -165,6 +169,7 @@ impl World {
             tick: 0,
             resume_at: None,
             is_set_up: false,
+            is_hostile: false,
             fault: None,
             tables: tables
                 .map(|(table, rows)| vec![vec![0; *rows as usize]; table.columns.len()])
