@@ -1,35 +1,6 @@
 // A thread for each world counts a barrier's births and deaths. It pauses the world if they do not
 // fit, and otherwise settles the books and leaves notes for the passes that move rows.
 
-// Any need this large is refused, so sums may stop here and never wrap.
-fn capped_sum(sum: u32, count: u32) -> u32 { return min(sum + count, 0xbfffffffu); }
-
-struct Marked { before: u32, count: u32 }
-
-fn marked(plane: u32, table: u32, world: u32) -> Marked {
-    if plane == NO_PLANE { return Marked(); }
-    let first = pool_field(FIRST, table, world);
-    let before = marks_before(plane, first);
-    return Marked(before, marks_before(plane, first + pool_field(ROOM, table, world)) - before);
-}
-
-fn count_births(change: Change, world: u32) -> u32 {
-    var births = 0u;
-    for (var number = change.first_queue; number < change.end_queue; number++) {
-        let queue = args.queues[number];
-        var origin = births;
-        // A counted queue has no marks, and knows its own length.
-        if queue.planes == 0u { births = capped_sum(births, pool_field(USED, queue.pool, world)); }
-        for (var plane = 0u; plane < queue.planes; plane++) {
-            let pushes = marked(queue.first_plane + plane * queue.plane_words, queue.source, world);
-            origin -= pushes.before;
-            births = capped_sum(births, pushes.count);
-        }
-        set_note(BIRTH_ORIGIN, queue.pool, world, origin);
-    }
-    return births;
-}
-
 @compute @workgroup_size(LANES)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     let world = thread_index(group, lane);
@@ -41,7 +12,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     for (var number = 0u; number < args.changes_length; number++) {
         let change = args.changes[number];
         let table = change.table;
-        let births = count_births(change, world);
+        let births = count_records(change.first_queue, change.end_queue, world);
         let dead = marked(change.dead_plane, table, world);
         let retired = marked(change.retired_plane, table, world);
         let rows = pool_field(USED, table, world) - dead.count + births;
@@ -55,10 +26,11 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         slots += retired.count;
         free = capped_sum(free, dead.count - min(dead.count, births));
 
-        log_entry(change.receipt + RECEIPT_BIRTHS, world, births);
-        log_entry(change.receipt + RECEIPT_DEATHS, world, dead.count);
-        log_entry(change.receipt + RECEIPT_RETIRED, world, retired.count);
-        log_entry(change.receipt + RECEIPT_ROWS, world, rows);
+        let receipt = args.entry + number * RECEIPT_FIELDS;
+        log_entry(receipt + RECEIPT_BIRTHS, world, births);
+        log_entry(receipt + RECEIPT_DEATHS, world, dead.count);
+        log_entry(receipt + RECEIPT_RETIRED, world, retired.count);
+        log_entry(receipt + RECEIPT_ROWS, world, rows);
     }
     fits &= has_room(args.free_list, world, free);
     if !fits { halt(world); return; }

@@ -12,10 +12,15 @@ fn pool_column(field: u32, pool: u32) -> u32 { return WORLD_FIELDS + field * arg
 fn pool_field(field: u32, pool: u32, world: u32) -> u32 { return world_field(pool_column(field, pool), world); }
 fn set_pool_field(field: u32, pool: u32, world: u32, word: u32) { set_world_field(pool_column(field, pool), world, word); }
 
+fn world_row(world: u32) -> u32 { return pool_field(FIRST, WORLD_TABLE, world); }
+
 // Each world has a window of time in which it runs. Ending it early stops the world at this step.
 fn now() -> u32 { return clock.lap * args.steps + args.step; }
 fn runs(world: u32) -> bool { return (world_field(BEGIN, world) <= now()) & (now() < world_field(END, world)); }
 fn halt(world: u32) { set_world_field(END, world, now()); }
+
+// Any need this large is refused, so sums may stop here and never wrap.
+fn capped_sum(sum: u32, count: u32) -> u32 { return min(sum + count, 0xbfffffffu); }
 
 // Records how large a pool must be, and says whether it is.
 fn has_room(pool: u32, world: u32, needed: u32) -> bool {

@@ -6,10 +6,6 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     if locate(args.grid, at).exists { set_count(at, 0u); }
     if RANKS {
         if at < args.grid.capacity { set_root(at, 0u); }
-        if at < args.members.capacity {
-            set_child(2u * at, 0u);
-            set_child(2u * at + 1u, 0u);
-            set_lower_count(at, 0u);
-        }
+        if at < args.members.capacity { clear_links(at); }
     }
 }

@@ -3,5 +3,5 @@
 @compute @workgroup_size(LANES)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     let world = thread_index(group, lane);
-    if world < args.worlds && runs(world) { log_readings(world, pool_field(FIRST, WORLD_TABLE, world)); }
+    if world < args.worlds && runs(world) { log_readings(world, world_row(world)); }
 }

@@ -8,6 +8,7 @@ use myriad_kernel::{Code, Error, Result};
 
 use crate::AdapterSummary;
 use crate::pipeline::Pipelines;
+use crate::storage::Clock;
 
 /// How often a long wait looks up to see whether the device is still there.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -74,7 +75,7 @@ impl Device {
 
     /// The words from one binding in a uniform buffer to the next.
     pub fn uniform_stride(&self) -> usize {
-        self.raw.limits().min_uniform_buffer_offset_alignment.max(16) as usize / 4
+        self.raw.limits().min_uniform_buffer_offset_alignment.max(Clock::BYTES as u32) as usize / 4
     }
 
     pub fn submit(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) -> Result<Submission> {

@@ -10,6 +10,7 @@ mod batch;
 mod device;
 mod gpu;
 mod pipeline;
+mod program;
 mod shader;
 mod stages;
 mod storage;

@@ -8,7 +8,7 @@ use myriad_kernel::Result;
 
 use crate::device::{Device, too_large};
 use crate::shader::{CLOCK_BINDING, FIRST_SLAB_BINDING, Stage};
-use crate::storage::Heap;
+use crate::storage::{Clock, Heap};
 
 /// The cache starts afresh at this size. A batch keeps the pipelines that it uses alive.
 const MOST_CACHED: usize = 1024;
@@ -90,7 +90,11 @@ impl Dispatch {
             let bytes = 4 * padded(stage) as u64;
             let uniforms = [
                 wgpu::BufferBinding { buffer: &arguments, offset, size: NonZeroU64::new(bytes) },
-                wgpu::BufferBinding { buffer: clock, offset: 0, size: NonZeroU64::new(16) },
+                wgpu::BufferBinding {
+                    buffer: clock,
+                    offset: 0,
+                    size: NonZeroU64::new(Clock::BYTES),
+                },
             ];
             offset += bytes;
             let slabs = stage.slabs.iter().map(|slab| heap.slab(*slab).as_entire_buffer_binding());
@@ -105,7 +109,7 @@ impl Dispatch {
         self.groups.into_iter().map(u64::from).product()
     }
 
-    /// `clock_offset` is where the lap's number lies in the clock buffer.
+    /// `clock_offset` is where the lap's [`Clock`] lies in the clock buffer.
     pub fn record(&self, pass: &mut wgpu::ComputePass, clock_offset: u32) {
         let [x, y, z] = self.groups;
         pass.set_pipeline(&self.pipeline);

@@ -6,7 +6,7 @@ use std::fmt::Display;
 use myriad_shaders::engine;
 use myriad_world::plan::WORLD_TABLE;
 
-use crate::storage::{Array, Layout, PoolField, PoolId, SCAN_BLOCK, WorldField};
+use crate::storage::{Array, Clock, Layout, PoolField, PoolId, SCAN_BLOCK, WorldField};
 
 /// The threads in a workgroup. The trees and scans in the shaders have four levels of four.
 pub const LANES: u32 = 256;
@@ -42,8 +42,8 @@ pub struct Shader<'l> {
 }
 
 impl<'l> Shader<'l> {
-    /// A shader for the step with this number, with all that `common.wgsl` needs.
-    pub fn new(layout: &'l Layout, name: &'static str, step: u32) -> Self {
+    /// A shader with `common.wgsl`, which also needs the numbers `step` and `steps`.
+    pub fn new(layout: &'l Layout, name: &'static str) -> Self {
         let mut shader = Self {
             layout,
             name,
@@ -63,11 +63,10 @@ impl<'l> Shader<'l> {
             .enumeration(PoolField::NAMES)
             .number("worlds", layout.worlds)
             .number("pools", layout.pools.len() as u32)
-            .number("steps", crate::stages::steps_per_lap(&layout.plan))
-            .number("step", step)
             .array("books", Array::Books)
             .array("owners", Array::Owners)
             .code(engine::COMMON)
+            .declare("Clock", Clock::MEMBERS)
             .declare("Pool", POOL_MEMBERS);
         shader
     }
@@ -147,6 +146,12 @@ impl<'l> Shader<'l> {
         self.array(name, array)
     }
 
+    /// An expression for one of a world's constants.
+    pub fn world_constant(&mut self, number: u32, world: &str) -> String {
+        self.array("constants", Array::Constants);
+        format!("constants({number}u * args.worlds + {world})")
+    }
+
     /// The stage that runs at least this many threads.
     pub fn stage(&mut self, threads: impl Into<u64>) -> Stage {
         let groups = threads.into().div_ceil(LANES.into());
@@ -163,7 +168,7 @@ impl<'l> Shader<'l> {
         source.extend(self.records.iter().map(|(member, _)| format!("    {member},\n")));
         source.extend(self.numbers.iter().map(|(name, _)| format!("    {name}: u32,\n")));
         source += &format!(
-            "}}\nstruct Clock {{ lap: u32 }}\n\
+            "}}\n\
              @group(0) @binding(0) var<uniform> args: Args;\n\
              @group(0) @binding({CLOCK_BINDING}) var<uniform> clock: Clock;\n"
         );

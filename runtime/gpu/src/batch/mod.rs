@@ -1,8 +1,11 @@
 //! A batch of worlds on the device: the executor.
 
 mod lease;
+mod outcome;
 mod pace;
 mod recorder;
+mod rounds;
+mod schedule;
 mod state;
 mod timer;
 
@@ -15,10 +18,13 @@ use myriad_world::plan::Plan;
 
 use crate::device::Device;
 use crate::pipeline::Dispatch;
+use crate::program::Program;
 use crate::shader::Stage;
-use crate::stages::Program;
+use crate::stages;
 use crate::storage::{Array, Heap, Layout, PoolField, PoolId, Reader, Sizing};
+use outcome::Cursor;
 use recorder::Recorder;
+use rounds::Rounds;
 
 pub struct Batch {
     device: Arc<Device>,
@@ -29,6 +35,9 @@ pub struct Batch {
     reader: Reader,
     worlds: Vec<World>,
     rooms: Vec<Room>,
+    loops: Vec<Rounds>,
+    /// How many words of events the last leg had.
+    event_words: u64,
     /// The columns that the last `read` lent out.
     mirror: Vec<u32>,
     traffic: Traffic,
@@ -41,10 +50,11 @@ pub struct Batch {
 struct World {
     books: Books,
     tick: u32,
-    /// The step that paused.
-    resume_at: Option<u32>,
+    cursor: Cursor,
     is_set_up: bool,
     is_faulted: bool,
+    /// Whether [`Plan::stop`] is set. It still finishes its tick.
+    is_told_to_stop: bool,
 }
 
 impl Batch {
@@ -62,9 +72,11 @@ impl Batch {
         let world =
             |founding: &Founding| World { books: founding.books.clone(), ..World::default() };
         let mut batch = Self {
-            recorder: Recorder::new(&device, &stages, &heap)?,
+            recorder: Recorder::new(&device, &program, &stages, &heap)?,
             reader: Reader::default(),
             worlds: foundings.iter().map(world).collect(),
+            loops: vec![Rounds::default(); program.loops.len()],
+            event_words: 0,
             mirror: Vec::new(),
             traffic: Traffic::default(),
             failure: None,
@@ -116,7 +128,7 @@ impl Batch {
 }
 
 fn checked_stages(device: &Device, program: &Program, layout: &Layout) -> Result<Vec<Vec<Stage>>> {
-    let stages = program.stages(layout);
+    let stages = stages::of(program, layout);
     stages.iter().flatten().try_for_each(|stage| Dispatch::check(device, stage))?;
     Ok(stages)
 }

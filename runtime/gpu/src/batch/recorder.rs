@@ -1,16 +1,16 @@
 //! Records laps of dispatches, and cuts them into submissions.
 
-use std::ops::Range;
-
 use myriad_kernel::Result;
 use myriad_world::executor::Traffic;
 
 use super::pace::Pace;
+use super::schedule::Schedule;
 use super::timer::Timer;
 use crate::device::Device;
 use crate::pipeline::Dispatch;
+use crate::program::Program;
 use crate::shader::Stage;
-use crate::storage::Heap;
+use crate::storage::{Clock, Heap, MOST_LAPS};
 
 /// Submitting this often lets the device start while the host is still recording.
 const MOST_DISPATCHES: usize = 512;
@@ -18,21 +18,29 @@ const MOST_DISPATCHES: usize = 512;
 pub struct Recorder {
     /// The dispatches of each step.
     steps: Vec<Vec<Dispatch>>,
-    /// Each lap's number. A dynamic offset picks one, so a lease uploads nothing for its ticks.
+    /// Each lap's [`Clock`], of which a dynamic offset picks one.
     clock: wgpu::Buffer,
+    /// What that holds. A leg that starts as the last did uploads nothing for its ticks.
+    clocks: Vec<Clock>,
     pub pace: Pace,
     pub timer: Timer,
     pub bytes_uploaded: u64,
 }
 
 impl Recorder {
-    pub fn new(device: &Device, stages: &[Vec<Stage>], heap: &Heap) -> Result<Self> {
-        let laps = (0..heap.layout.laps).flat_map(|lap| vec![lap; device.uniform_stride()]);
-        let clock = device.uniform_buffer(&laps.collect::<Vec<_>>())?;
+    pub fn new(
+        device: &Device,
+        program: &Program,
+        stages: &[Vec<Stage>],
+        heap: &Heap,
+    ) -> Result<Self> {
+        let laps = (MOST_LAPS as usize).max(program.loops.len() + 1);
+        let usage = wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST;
         let mut recorder = Self {
             steps: Vec::new(),
-            bytes_uploaded: clock.size(),
-            clock,
+            bytes_uploaded: 0,
+            clock: device.buffer((4 * laps * device.uniform_stride()) as u64, usage)?,
+            clocks: Vec::new(),
             pace: Pace::default(),
             timer: Timer::default(),
         };
@@ -47,17 +55,31 @@ impl Recorder {
         Ok(())
     }
 
-    /// Submits the steps, lap after lap, without waiting. Gives how many workgroups that was.
+    fn set_clocks(&mut self, device: &Device, schedule: &Schedule) {
+        let clocks: Vec<Clock> = schedule.laps.iter().map(|lap| lap.clock).collect();
+        if self.clocks.starts_with(&clocks) {
+            return;
+        }
+        let mut words = vec![0; clocks.len() * device.uniform_stride()];
+        for (clock, words) in clocks.iter().zip(words.chunks_mut(device.uniform_stride())) {
+            words[..Clock::MEMBERS.len()].copy_from_slice(&clock.words());
+        }
+        device.queue.write_buffer(&self.clock, 0, bytemuck::cast_slice(&words));
+        self.bytes_uploaded += size_of_val(&words[..]) as u64;
+        self.clocks = clocks;
+    }
+
+    /// Submits lap after lap, without waiting. Gives how many workgroups that was.
     pub fn submit(
         &mut self,
         device: &Device,
         traffic: &mut Traffic,
-        laps: u32,
-        steps: Range<usize>,
+        schedule: &Schedule,
     ) -> Result<u64> {
+        self.set_clocks(device, schedule);
         let lap_bytes = 4 * device.uniform_stride() as u32;
-        let mut entries = (0..laps)
-            .flat_map(|lap| steps.clone().map(move |step| (lap, step)))
+        let mut entries = (schedule.laps.iter())
+            .flat_map(|lap| lap.steps.clone().map(move |step| (lap.clock.lap, step)))
             .flat_map(|(lap, step)| self.steps[step].iter().map(move |work| (lap, step, work)))
             .peekable();
         let mut total = 0;
@@ -90,10 +112,13 @@ impl Recorder {
         Ok(total)
     }
 
-    /// The most laps of these steps that one leg may have.
-    pub fn most_laps(&self, steps: Range<usize>) -> u32 {
-        let lap = self.steps[steps].iter().flatten();
-        let workgroups = lap.clone().map(Dispatch::workgroups).sum();
-        self.pace.most_laps(workgroups).min(self.timer.most_laps(lap.count()))
+    /// The most of this circuit that one leg may have.
+    pub fn most_circuits(&self, circuit: &Schedule) -> u32 {
+        let dispatches =
+            circuit.laps.iter().flat_map(|lap| &self.steps[lap.steps.clone()]).flatten();
+        let workgroups = dispatches.clone().map(Dispatch::workgroups).sum();
+        (MOST_LAPS / circuit.laps_per_circuit())
+            .min(self.pace.most_circuits(workgroups))
+            .min(self.timer.most_circuits(dispatches.count()))
     }
 }

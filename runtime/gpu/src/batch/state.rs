@@ -5,7 +5,7 @@ use std::ops::Range;
 use myriad_kernel::ir::{ColumnId, TableId};
 use myriad_kernel::{Error, Result};
 use myriad_world::executor::{Books, Pool, State};
-use myriad_world::plan::Plan;
+use myriad_world::plan::{Plan, WORLD_TABLE};
 
 use super::Batch;
 use crate::storage::{Array, PoolField, WorldField};
@@ -58,6 +58,8 @@ impl Batch {
         }
         let loaded = &mut self.worlds[world];
         (loaded.tick, loaded.books, loaded.is_set_up) = (state.tick, state.books.clone(), true);
+        let totals = &state.tables[WORLD_TABLE.index()];
+        loaded.is_told_to_stop = plan.stop.is_some_and(|stop| totals[stop.index()][0] != 0);
         self.write_books(world..world + 1)
     }
 

@@ -48,9 +48,9 @@ impl Timer {
         self.seconds.clone()
     }
 
-    /// The laps that the queries suffice for, even if each dispatch takes a span of its own.
-    pub fn most_laps(&self, dispatches: usize) -> u32 {
-        if self.is_on() { (MOST_SPANS / dispatches.max(1)).max(1) as u32 } else { u32::MAX }
+    /// The circuits that the queries suffice for, even if each dispatch takes a span of its own.
+    pub fn most_circuits(&self, dispatches: usize) -> u32 {
+        if self.is_on() { (MOST_SPANS / dispatches.max(1)) as u32 } else { u32::MAX }
     }
 
     /// The timestamps of a compute pass that runs this step, or part of it.

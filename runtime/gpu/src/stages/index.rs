@@ -7,39 +7,43 @@ use super::Site;
 use crate::shader::{Shader, Stage};
 use crate::storage::Array;
 
-const TREE: [(&str, Array); 3] =
-    [("root", Array::Roots), ("child", Array::Children), ("lower_count", Array::LowerCounts)];
+/// Adds `search_tree.wgsl`.
+pub fn with_search_tree(shader: &mut Shader) {
+    shader.code(engine::SEARCH_TREE).array("root", Array::Roots);
+    shader.array("child", Array::Children).array("lower_count", Array::LowerCounts);
+}
+
+/// Adds `search_link.wgsl`, which needs that.
+pub fn with_linking(shader: &mut Shader) {
+    shader.code(engine::SEARCH_LINK).atomic_array("child", Array::Children);
+    shader.atomic_array("lower_count", Array::LowerCounts);
+}
 
 pub(super) fn stages(site: Site, index: &Index) -> Vec<Stage> {
     let column = |column| Array::column(index.members, column);
-    let count = ("count", Array::Column(index.count));
     let [cells, members] =
         [index.count.table, index.members].map(|table| site.layout.pool(table).capacity());
+    // Without ranks, the code that reads the lot must still compile, though it never runs.
+    let lot = index.ranking.map_or(index.cell, |ranking| ranking.lot);
     let shader = |name, code| -> Shader {
         let mut shader = site.shader(name);
-        shader.code(code).switch("RANKS", index.ranking.is_some()).constant("NO_CELL", NO_CELL);
+        with_search_tree(&mut shader);
+        shader.code(engine::INDEX).code(code);
+        shader.switch("RANKS", index.ranking.is_some()).constant("NO_CELL", NO_CELL);
         shader.pool("grid", index.count.table).pool("members", index.members);
+        shader.array("cell_row", column(index.cell)).array("lot", column(lot));
         shader
     };
 
-    let (mut clear, mut link) =
-        (shader("index_clear", engine::INDEX_CLEAR), shader("index_link", engine::INDEX_LINK));
-    for (name, array) in TREE.into_iter().chain([count]) {
-        clear.array(name, array);
-        link.atomic_array(name, array);
-    }
-    link.array("cell_row", column(index.cell));
+    let mut clear = shader("index_clear", engine::INDEX_CLEAR);
+    clear.array("count", Array::Column(index.count));
+    let mut link = shader("index_link", engine::INDEX_LINK);
+    with_linking(&mut link);
+    link.atomic_array("count", Array::Column(index.count)).atomic_array("root", Array::Roots);
     let Some(ranking) = index.ranking else {
-        // The code that reads the lot must still compile, though it never runs.
-        return vec![clear.stage(cells), link.array("lot", column(index.cell)).stage(members)];
+        return vec![clear.stage(cells), link.stage(members)];
     };
-    link.array("lot", column(ranking.lot));
-
     let mut rank = shader("index_rank", engine::INDEX_RANK);
-    for (name, array) in TREE {
-        rank.array(name, array);
-    }
-    rank.array("cell_row", column(index.cell));
-    rank.array("lot", column(ranking.lot)).array("rank", column(ranking.rank));
+    rank.array("rank", column(ranking.rank));
     vec![clear.stage(cells.max(members)), link.stage(members), rank.stage(members)]
 }

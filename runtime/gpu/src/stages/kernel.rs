@@ -5,10 +5,11 @@ use myriad_shaders::engine;
 use myriad_world::executor::Pool;
 use myriad_world::plan::GENERATION_COLUMN;
 
+use super::Site;
 use super::reduce::{self, Total, with_strict_arithmetic, with_tree};
 use super::scan::Scan;
 use super::spelling::{Run, write_row_function};
-use super::{DevicePass, Site};
+use crate::program::DevicePass;
 use crate::shader::{Shader, Stage};
 use crate::storage::{Array, Plane};
 
@@ -49,7 +50,8 @@ fn counting(site: Site, table: TableId, counter: &Kernel, queues: &[QueueId]) ->
 
     for queue in queues {
         let (offsets, blocks) = (Array::Offsets(*queue), Array::OffsetBlocks(*queue));
-        let scan = Scan { items: offsets, counts_bits: false, prefixes: offsets, blocks };
+        let length = site.layout.pool(table).capacity();
+        let scan = Scan { items: offsets, length, counts_bits: false, prefixes: offsets, blocks };
         stages.extend(scan.stages(site));
     }
     stages

@@ -111,7 +111,7 @@ fn delivery(shader: &mut Shader, number: usize, total: Total) -> String {
             let store = |word: u32| {
                 let name = format!("result{number}_word{word}");
                 shader.array(&name, Array::column(WORLD_TABLE, ColumnId(column.0 + word)));
-                format!("set_{name}(pool_field(FIRST, WORLD_TABLE, world), result[{word}]);")
+                format!("set_{name}(world_row(world), result[{word}]);")
             };
             (0..words).map(store).collect()
         }

@@ -10,6 +10,7 @@ use crate::storage::{Array, SCAN_BLOCK};
 pub struct Scan {
     /// It may be the same array as `prefixes`.
     pub items: Array,
+    pub length: u32,
     /// Whether an item counts as the number of its one bits.
     pub counts_bits: bool,
     pub prefixes: Array,
@@ -18,7 +19,7 @@ pub struct Scan {
 
 impl Scan {
     pub(super) fn stages(&self, site: Site) -> Vec<Stage> {
-        let length = site.layout.home(self.items).words as u32;
+        let length = self.length;
         let blocks = length.div_ceil(SCAN_BLOCK);
         let within_blocks = site
             .shader("scan_blocks")

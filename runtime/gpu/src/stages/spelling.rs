@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use myriad_kernel::ir::{Bound, ColumnRef, Combine, Input, Kernel, Op, QueueId, TableId, Value};
 use myriad_kernel::print;
 use myriad_world::executor::Pool;
+use myriad_world::plan::WORLD_TABLE;
 
 use crate::shader::Shader;
 use crate::storage::Array;
@@ -44,8 +45,15 @@ impl Speller<'_, '_> {
             Op::Input(Input::RowQuotient(number)) => {
                 format!("here.row / {}", self.constant(*number))
             }
-            Op::Input(Input::Tick) => "world_field(TICK, here.world) + clock.lap".to_owned(),
+            Op::Input(Input::Tick) => "world_field(TICK, here.world) + clock.circuit".to_owned(),
             Op::Input(Input::Constant(number)) => self.constant(*number),
+            Op::Input(Input::Rows(TableId(table))) => {
+                format!("pool_field(USED, {table}u, here.world)")
+            }
+            Op::Input(Input::World(column)) => {
+                let total = self.column(ColumnRef { table: WORLD_TABLE, column: *column });
+                format!("{total}({})", self.first_row(WORLD_TABLE))
+            }
             Op::Load(column) => format!("{}(here.at)", self.column(own(*column))),
             Op::Store { column, value } => {
                 format!("set_{}(here.at, {value});", self.column(own(*column)))
@@ -66,8 +74,7 @@ impl Speller<'_, '_> {
     }
 
     fn constant(&mut self, number: u32) -> String {
-        self.shader.array("constants", Array::Constants);
-        format!("constants({number}u * args.worlds + here.world)")
+        self.shader.world_constant(number, "here.world")
     }
 
     fn column(&mut self, column: ColumnRef) -> String {

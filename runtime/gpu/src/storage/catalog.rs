@@ -7,7 +7,7 @@ use myriad_world::executor::Pool;
 use myriad_world::plan::{Plan, Step};
 
 use super::pools::{Extent, has_deaths};
-use super::{MARKS_PER_WORD, Note, PoolField, PoolId, ReceiptField, WorldField};
+use super::{EventField, MARKS_PER_WORD, Note, PoolField, PoolId, ReceiptField, WorldField};
 use crate::shader::LANES;
 
 /// The items that one workgroup scans.
@@ -24,8 +24,10 @@ pub enum Array {
     Owners,
     /// A column across the worlds for each [`Note`] and pool.
     Notes,
-    /// For each lap, a column across the worlds for each word of its receipts and readings.
+    /// A column across the worlds for each word of a leg's receipts and readings.
     Log,
+    /// How many words of the outbox have been asked for in this leg.
+    OutboxFill,
     /// Every [`Plane`], so that one scan serves a whole barrier.
     Marks,
     /// The marks before each word within its block, and before each block.
@@ -43,10 +45,21 @@ pub enum Array {
     OffsetBlocks(QueueId),
     /// During a barrier, the dead rows of a table.
     Holes(TableId),
-    /// While an index ranks, the tree of each cell.
+    /// While an index ranks or a sort runs, the tree of each cell or bucket.
     Roots,
     Children,
     LowerCounts,
+    /// The members of each bucket. Between sorts these are all zero.
+    BucketCounts,
+    /// Their prefix sums within blocks, and those of the blocks.
+    BucketPrefixes,
+    BucketBlocks,
+    /// The members, grouped by bucket but in no order there.
+    BucketLists,
+    /// Three words for each block of a running total.
+    BlockRuns,
+    /// The events of a leg. When empty, it can take all that any one step publishes.
+    Outbox,
 }
 
 impl Array {
@@ -74,21 +87,23 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    pub fn new(plan: &Plan, worlds: u64, laps: u64, pools: &[Extent]) -> Self {
+    pub fn new(plan: &Plan, worlds: u64, pools: &[Extent]) -> Self {
         let mut catalog = Self::default();
         let fields =
             u64::from(WorldField::COUNT) + u64::from(PoolField::COUNT) * pools.len() as u64;
         catalog.need(Array::Books, worlds * fields);
         catalog.need(Array::Constants, worlds * plan.constants as u64);
         catalog.need(Array::Owners, pools.iter().map(|pool| pool.chunks).sum());
-        catalog.need(Array::Log, worlds * laps * u64::from(entries_per_lap(plan)));
+        catalog.need(Array::Log, worlds * u64::from(log_entries_of(plan)));
+        catalog.need(Array::OutboxFill, 1);
+        catalog.need(Array::Outbox, 0);
         for free in [Array::FreeSlots, Array::FreeGenerations] {
             catalog.need(free, pools[PoolId::of(plan, Pool::Free).index()].rows);
         }
         catalog.add_tables(plan, pools);
         catalog.add_queues(plan, pools);
         for step in plan.steps() {
-            catalog.add_step(step, worlds, pools);
+            catalog.add_step(plan, step, worlds, pools);
         }
         // The count of marks is also asked for just past the last plane.
         let marks = catalog.arrays.get(&Array::Marks).unwrap_or(&0) + 1;
@@ -144,29 +159,59 @@ impl Catalog {
         }
     }
 
-    fn add_step(&mut self, step: &Step, worlds: u64, pools: &[Extent]) {
+    fn add_search_trees(&mut self, roots: u64, members: u64) {
+        self.need(Array::Roots, roots);
+        self.need(Array::Children, 2 * members);
+        self.need(Array::LowerCounts, members);
+    }
+
+    fn add_step(&mut self, plan: &Plan, step: &Step, worlds: u64, pools: &[Extent]) {
+        let rows = |table: TableId| pools[table.index()].rows;
+        let notes = worlds * u64::from(Note::COUNT) * pools.len() as u64;
         match step {
             Step::Pass(pass) => {
                 let outputs = pass.outputs.len() as u64;
                 self.need(Array::Partials, 2 * outputs * pools[pass.table.index()].tiles);
             }
             Step::Index(index) => {
-                let ranked =
-                    |table: TableId| index.ranking.map_or(0, |_| pools[table.index()].rows);
-                self.need(Array::Roots, ranked(index.count.table));
-                self.need(Array::Children, 2 * ranked(index.members));
-                self.need(Array::LowerCounts, ranked(index.members));
+                let ranked = |table| index.ranking.map_or(0, |_| rows(table));
+                self.add_search_trees(ranked(index.count.table), ranked(index.members));
             }
-            Step::Barrier(_) => {
-                self.need(Array::Notes, worlds * u64::from(Note::COUNT) * pools.len() as u64);
+            Step::Barrier(_) => self.need(Array::Notes, notes),
+            Step::Sort(sort) => {
+                let (buckets, members) = (rows(sort.starts.table), rows(sort.target));
+                self.add_search_trees(buckets, members);
+                self.need(Array::BucketCounts, buckets);
+                self.need(Array::BucketPrefixes, buckets);
+                self.need(Array::BucketBlocks, buckets.div_ceil(SCAN_BLOCK.into()));
+                self.need(Array::BucketLists, members);
             }
+            Step::Scan(scan) => {
+                self.need(Array::BlockRuns, 3 * rows(scan.table).div_ceil(SCAN_BLOCK.into()));
+            }
+            Step::Publish(queue) => {
+                let (pool, layers) = PoolId::of_records(plan, *queue);
+                let records = u64::from(layers) * pools[pool.index()].rows;
+                // Worlds may stand at different steps, so each queue has a share of its own.
+                *self.arrays.entry(Array::Outbox).or_default() +=
+                    records * plan.record_words(*queue) as u64;
+                self.need(Array::Notes, notes);
+            }
+            Step::Resize(_) | Step::Repeat(_) => {}
         }
     }
 }
 
-/// The words that one world logs in a lap: its readings, and then its receipts.
-pub fn entries_per_lap(plan: &Plan) -> u32 {
-    let receipts = |steps: &[Step]| steps.iter().flat_map(Step::changes).count() as u32;
-    plan.readings.len() as u32
-        + ReceiptField::COUNT * receipts(&plan.setup).max(receipts(&plan.tick))
+/// The words that one world logs at a step.
+pub fn log_entries(step: &Step) -> u32 {
+    match step {
+        Step::Publish(_) => EventField::COUNT,
+        Step::Repeat(_) => 1,
+        _ => ReceiptField::COUNT * step.changes().len() as u32,
+    }
+}
+
+/// Those of all steps and the readings.
+pub(super) fn log_entries_of(plan: &Plan) -> u32 {
+    plan.steps().map(log_entries).sum::<u32>() + plan.readings.len() as u32
 }

@@ -7,17 +7,19 @@ use std::sync::Arc;
 use myriad_kernel::Result;
 use myriad_kernel::ir::TableId;
 use myriad_world::executor::{Pool, Room};
-use myriad_world::plan::Plan;
+use myriad_world::plan::{Plan, Step};
 
-use super::catalog::{Catalog, entries_per_lap};
+use super::catalog::{Catalog, log_entries_of};
 use super::pools::Chunks;
 use super::{Array, MARKS_PER_WORD, Plane, PoolField, PoolId, Sizing, WorldField};
 use crate::device::too_large;
 
-/// The most ticks between two waits.
-const MOST_LAPS: u64 = 1024;
+/// The most ticks and rounds between two waits.
+pub const MOST_LAPS: u32 = 2048;
 /// A batch whose log would pass 8 MiB waits more often instead.
 const MOST_LOG_WORDS: u64 = 1 << 21;
+/// An outbox has room for this many words of events beyond those of one tick.
+const SPARE_OUTBOX_WORDS: u64 = 1 << 20;
 
 /// The words that an array takes in its slab. Long ones start on a cache line, and none is empty.
 pub(super) fn aligned(words: u64) -> u64 {
@@ -45,9 +47,8 @@ pub struct Layout {
     pub plan: Arc<Plan>,
     pub sizing: Sizing,
     pub worlds: u32,
-    /// How many ticks the log holds.
-    pub laps: u32,
-    pub entries_per_lap: u32,
+    /// How many columns the log has.
+    pub log_entries: u32,
     pub pools: Vec<Chunks>,
     /// The words in each slab.
     pub slabs: Vec<u64>,
@@ -59,12 +60,19 @@ impl Layout {
     pub fn new(plan: Arc<Plan>, rooms: &[Room], sizing: Sizing) -> Result<Self> {
         let pools = PoolId::all(&plan).map(|pool| Chunks::new(&plan, pool, rooms, sizing));
         let pools = pools.collect::<Result<Vec<_>>>()?;
-        let (worlds, entries_per_lap) = (rooms.len() as u64, entries_per_lap(&plan));
-        let lap_words = (worlds * u64::from(entries_per_lap)).max(1);
-        let laps = (MOST_LOG_WORDS.min(sizing.slab_words / 4) / lap_words).clamp(1, MOST_LAPS);
+        let worlds = rooms.len() as u64;
         let extents: Vec<_> = pools.iter().map(Chunks::extent).collect();
-        let Catalog { arrays, planes } = Catalog::new(&plan, worlds, laps, &extents);
-        if arrays.values().any(|words| words + sizing.slab_words > u32::MAX.into()) {
+        let Catalog { mut arrays, planes } = Catalog::new(&plan, worlds, &extents);
+        let (least, spare) = (log_entries_of(&plan), |words: u64| words.min(sizing.slab_words / 4));
+        let affordable = (spare(MOST_LOG_WORDS) / worlds.max(1)) as u32;
+        let log_entries = affordable.clamp(least, least.saturating_mul(MOST_LAPS));
+        arrays.insert(Array::Log, worlds * u64::from(log_entries));
+        if plan.tick.iter().any(|step| matches!(step, Step::Publish(_))) {
+            *arrays.entry(Array::Outbox).or_default() += spare(SPARE_OUTBOX_WORDS);
+        }
+        // Worlds that find the outbox full have still asked for their words.
+        let mut reaches = arrays.values().map(|words| words + sizing.slab_words);
+        if reaches.any(|reach| reach > u32::MAX.into()) || arrays[&Array::Outbox] >= 1 << 31 {
             return Err(too_large("an array of this batch is too long for 32-bit addresses"));
         }
         let (mut slabs, mut homes) = (vec![0], BTreeMap::new());
@@ -77,8 +85,7 @@ impl Layout {
             }
             homes.insert(array, place(&mut slabs, words, sizing.slab_words));
         }
-        let (worlds, laps) = (worlds as u32, laps as u32);
-        Ok(Self { plan, sizing, worlds, laps, entries_per_lap, pools, slabs, homes, planes })
+        Ok(Self { plan, sizing, worlds: worlds as u32, log_entries, pools, slabs, homes, planes })
     }
 
     pub fn home(&self, array: Array) -> Home {

@@ -11,10 +11,10 @@ mod layout;
 mod pools;
 mod transfer;
 
-pub use catalog::{Array, Plane, SCAN_BLOCK};
-pub use fields::{Note, PoolField, ReceiptField, WorldField};
+pub use catalog::{Array, Plane, SCAN_BLOCK, log_entries};
+pub use fields::{Clock, EventField, Note, PoolField, ReceiptField, WorldField};
 pub use heap::Heap;
-pub use layout::Layout;
+pub use layout::{Layout, MOST_LAPS};
 pub use pools::{MARKS_PER_WORD, PoolId};
 pub use transfer::{Piece, Reader};
 
@@ -30,11 +30,12 @@ pub struct Sizing {
 }
 
 /// One world's share of the heap at its largest, which is while it grows. Summed over the worlds
-/// of a batch, this bounds all but the log and the window for reading, whose sizes are capped.
+/// of a batch, this bounds all but the spare room of the log and the outbox, and the window for
+/// reading, whose sizes are capped.
 pub fn peak_bytes(plan: &Plan, room: &Room, sizing: Sizing) -> u64 {
     let extents: Vec<_> =
         PoolId::all(plan).map(|pool| pools::Extent::bound(plan, pool, room, sizing)).collect();
-    let catalog = catalog::Catalog::new(plan, 1, 1, &extents);
+    let catalog = catalog::Catalog::new(plan, 1, &extents);
     let words: u64 = catalog.arrays.values().map(|words| layout::aligned(*words)).sum();
     4 * (words + words.min(2 * sizing.slab_words))
 }

@@ -3,12 +3,12 @@
 
 use std::sync::Arc;
 
-use myriad_kernel::ir::{Binary, Bound, Builder, ColumnId, Input, Op, QueueId, TableId, Value};
+use myriad_kernel::ir::{Binary, Bound, Builder, ColumnId, Op, QueueId, TableId};
 use myriad_world::executor::{Books, Founding, Lease, State};
 use myriad_world::plan::{Barrier, Change, Plan, Queue, Step, WORLD_TABLE};
 use proptest::prelude::*;
 
-use crate::plans::{Spell, empty_plan, founding, pass, table};
+use crate::plans::{Spell, chance, empty_plan, founding, may_push, pass, table};
 use crate::support::{gpu, seeded, sized};
 use crate::twin::Twin;
 
@@ -26,25 +26,9 @@ const BEE_DEATH: u32 = 3;
 const BEE_BIRTH: u32 = 4;
 const DUST_DEATH: u32 = 5;
 
-fn chance(kernel: &mut Builder, constant: u32, salt: u32) -> Value {
-    let noise = kernel.noise(1000 * constant + salt);
-    let byte = kernel.with_word(Binary::ShiftRight, noise, 24);
-    let limit = kernel.input(Input::Constant(constant));
-    kernel.binary(Binary::Less, byte, limit)
-}
-
 fn may_die(kernel: &mut Builder, constant: u32) {
     let dies = chance(kernel, constant, 0);
     kernel.when(dies, |kernel| kernel.emit(Op::Despawn));
-}
-
-fn may_push(kernel: &mut Builder, constant: u32, queue: u32, tries: u32, words: u32) {
-    for attempt in 0..tries {
-        let salt = 10 * queue + attempt;
-        let record = (0..words).map(|word| kernel.noise(salt << 16 | word)).collect();
-        let pushes = chance(kernel, constant, salt);
-        kernel.when(pushes, |kernel| kernel.emit(Op::Push { queue: QueueId(queue), record }));
-    }
 }
 
 /// Bounded and counted queues, births across tables and from the world's own row, and a queue
@@ -64,7 +48,7 @@ fn colony() -> Arc<Plan> {
         (BEES, DUST, Bound::Counted),
         (WORLD_TABLE, BEES, Bound::AtMost(3)),
     ]
-    .map(|(source, target, bound)| Queue { source, target, bound })
+    .map(|(source, born, bound)| Queue { source, words: plan.table(born).state_columns - 2, bound })
     .into();
     let change = |table, has_deaths, queues: &[u32]| Change {
         table,

@@ -4,11 +4,14 @@
 mod arithmetic;
 mod barriers;
 mod devices;
+mod events;
 mod faults;
 mod indexes;
+mod loops;
 mod models;
 mod plans;
 mod reductions;
+mod sorts;
 mod support;
 mod traffic;
 mod twin;

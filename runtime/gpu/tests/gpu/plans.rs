@@ -1,12 +1,16 @@
 //! Parts for plans that are built by hand, to reach cases that no planner would.
 
-use myriad_kernel::ir::{Binary, Builder, ColumnId, Input, Op, Profile, TableId, Value};
+use myriad_kernel::ir::{Binary, Builder, ColumnId, Input, Op, Profile, QueueId, TableId, Value};
 use myriad_world::executor::{Books, Founding, Room};
 use myriad_world::plan::{Output, Pass, Plan, Step, Table};
 
 pub fn table(name: &str, holds_entities: bool, state_columns: usize, scratch: usize) -> Table {
     let columns = (0..state_columns + scratch).map(|column| column.to_string()).collect();
-    Table { name: name.to_owned(), holds_entities, columns, state_columns }
+    Table { name: name.to_owned(), holds_entities, is_derived: false, columns, state_columns }
+}
+
+pub fn derived_table(name: &str, columns: usize) -> Table {
+    Table { is_derived: true, ..table(name, false, 0, columns) }
 }
 
 pub fn empty_plan(tables: Vec<Table>, constants: usize) -> Plan {
@@ -19,6 +23,7 @@ pub fn empty_plan(tables: Vec<Table>, constants: usize) -> Plan {
         tick: Vec::new(),
         measure: Vec::new(),
         readings: Vec::new(),
+        stop: None,
     }
 }
 
@@ -40,6 +45,23 @@ pub fn pass(table: TableId, outputs: &[Output], build: impl FnOnce(&mut Builder)
         kernel: builder.finish(),
         outputs: outputs.into(),
     })
+}
+
+/// True with the chance in 256 that a constant gives.
+pub fn chance(kernel: &mut Builder, constant: u32, salt: u32) -> Value {
+    let noise = kernel.noise(1000 * constant + salt);
+    let byte = kernel.with_word(Binary::ShiftRight, noise, 24);
+    let limit = kernel.input(Input::Constant(constant));
+    kernel.binary(Binary::Less, byte, limit)
+}
+
+pub fn may_push(kernel: &mut Builder, constant: u32, queue: u32, tries: u32, words: u32) {
+    for attempt in 0..tries {
+        let salt = 10 * queue + attempt;
+        let record = (0..words).map(|word| kernel.noise(salt << 16 | word)).collect();
+        let pushes = chance(kernel, constant, salt);
+        kernel.when(pushes, |kernel| kernel.emit(Op::Push { queue: QueueId(queue), record }));
+    }
 }
 
 /// Short spellings for kernels.

@@ -29,14 +29,14 @@ fn steady_dispatches(run: &mut Authority, measured: bool) -> u64 {
         run.advance(LEASE, measured).unwrap();
         let after = traffic(run);
         assert_eq!(after.column_bytes_read, 0);
-        if after.waits == before.waits + 1 {
-            // Three words for each world say when it runs.
-            let worlds = run.starts().len() as u64;
-            assert_eq!(after.bytes_uploaded - before.bytes_uploaded, 12 * worlds);
+        // Three words for each world say when it runs. A lease unlike the last also uploads clocks.
+        let worlds = run.starts().len() as u64;
+        let uploaded = after.bytes_uploaded - before.bytes_uploaded;
+        if after.waits == before.waits + 1 && uploaded == 12 * worlds {
             return (after.dispatches - before.dispatches) / u64::from(LEASE);
         }
     }
-    panic!("every lease took more than one wait");
+    panic!("every lease took more than one wait, or uploaded more than its grants");
 }
 
 #[test]

@@ -48,6 +48,7 @@ impl Twin {
                 assert_eq!(actual.tick, expected.tick, "world {world}");
                 assert_eq!(actual.receipts, expected.receipts, "world {world}");
                 assert_eq!(actual.readings, expected.readings, "world {world}");
+                assert!(actual.events == expected.events, "world {world}: the events differ");
                 self.faulted[world] = actual.status == Status::Faulted;
                 assert!(self.faulted[world] || actual.books == expected.books, "world {world}");
                 if let Status::Paused(needs) = &actual.status {
@@ -56,10 +57,12 @@ impl Twin {
                     }
                     grown.push((world, self.rooms[world].clone()));
                 }
-                let Report { mut receipts, mut readings, .. } = std::mem::take(&mut joined[world]);
+                let Report { mut receipts, mut readings, mut events, .. } =
+                    std::mem::take(&mut joined[world]);
                 receipts.extend(&actual.receipts);
                 readings.extend(&actual.readings);
-                joined[world] = Report { receipts, readings, ..actual };
+                events.extend(&actual.events);
+                joined[world] = Report { receipts, readings, events, ..actual };
             }
             if grown.is_empty() {
                 return joined;

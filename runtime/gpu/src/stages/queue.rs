@@ -1,0 +1,88 @@
+//! What barriers and publishing share: numbering the records of queues, and visiting each.
+
+use myriad_kernel::ir::{Bound, QueueId};
+use myriad_shaders::engine;
+use myriad_world::executor::Pool;
+
+use super::Site;
+use super::scan::Scan;
+use crate::shader::{Shader, Stage};
+use crate::storage::{Array, Layout, MARKS_PER_WORD, Note, Plane, PoolId};
+
+pub const NO_PLANE: u32 = u32::MAX;
+
+/// Counts the marks of every plane at once.
+pub fn scan_marks(site: Site) -> Vec<Stage> {
+    let scan = Scan {
+        items: Array::Marks,
+        length: site.layout.home(Array::Marks).words as u32,
+        counts_bits: true,
+        prefixes: Array::MarkPrefixes,
+        blocks: Array::MarkBlocks,
+    };
+    scan.stages(site)
+}
+
+/// A shader with `marks.wgsl`.
+pub fn marks_shader<'l>(site: Site<'l>, name: &'static str, code: &str) -> Shader<'l> {
+    let mut shader = site.shader(name);
+    shader
+        .code(engine::MARKS)
+        .code(code)
+        .enumeration(Note::NAMES)
+        .constant("NO_PLANE", NO_PLANE)
+        .array("marks", Array::Marks)
+        .array("prefixes", Array::MarkPrefixes)
+        .array("blocks", Array::MarkBlocks)
+        .array("notes", Array::Notes)
+        .number("free_list", site.layout.pool_id(Pool::Free).0);
+    shader
+}
+
+pub fn start_of(layout: &Layout, plane: Plane) -> u32 {
+    layout.plane(plane).unwrap_or(NO_PLANE)
+}
+
+/// How many planes of marks a queue has.
+pub fn planes_of(layout: &Layout, queue: QueueId) -> u32 {
+    match layout.plan.queues[queue.index()].bound {
+        Bound::AtMost(pushes) => pushes,
+        Bound::Counted => 0,
+    }
+}
+
+/// Adds `queue_count.wgsl`, over these queues.
+pub fn with_counting(shader: &mut Shader, queues: &[QueueId]) {
+    let layout = shader.layout;
+    let describe = |queue: &QueueId| {
+        let source = layout.plan.queues[queue.index()].source;
+        [
+            layout.pool_id(Pool::Records(*queue)).0,
+            source.0,
+            planes_of(layout, *queue),
+            start_of(layout, Plane::Pushed(*queue, 0)),
+            layout.pool(source).capacity() / MARKS_PER_WORD,
+        ]
+    };
+    let members = ["pool", "source", "planes", "first_plane", "plane_words"];
+    let queues: Vec<_> = queues.iter().map(describe).collect();
+    shader.code(engine::QUEUE_COUNT).list("queues", ("Queue", members), &queues);
+}
+
+/// The stage that calls `take_record` for each record. `copy` is the body of
+/// `copy_record(record, at)`, in which `record<n>(record)` is a word of it.
+pub fn take_records(mut shader: Shader, queue: QueueId, copy: &str) -> Stage {
+    let layout = shader.layout;
+    for word in 0..layout.plan.record_words(queue) as u32 {
+        shader.array(format!("record{word}"), Array::Records(queue, word));
+    }
+    let (source, _) = PoolId::of_records(&layout.plan, queue);
+    shader
+        .code(engine::QUEUE_TAKE)
+        .code(format!("fn copy_record(record: u32, at: u32) {{\n{copy}}}"))
+        .constant("PLANES", planes_of(layout, queue))
+        .pool("source", source)
+        .number("queue", layout.pool_id(Pool::Records(queue)).0)
+        .number("first_plane", start_of(layout, Plane::Pushed(queue, 0)))
+        .stage(layout.pool(source).capacity())
+}
