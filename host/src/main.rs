@@ -2,7 +2,9 @@
 
 mod arguments;
 mod commands;
+mod events_file;
 mod metrics_file;
+mod output;
 mod summary;
 mod terminal;
 

@@ -3,7 +3,9 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use myriad::{Code, Error, Measurement, Result, Simulation};
+use myriad::{Measurement, Result, Simulation};
+
+use crate::output::unwritable;
 
 pub struct MetricsFile {
     path: PathBuf,
@@ -11,23 +13,6 @@ pub struct MetricsFile {
 }
 
 impl MetricsFile {
-    /// Refuses a path that cannot or should not be written, before any work is done.
-    pub fn check(path: &Path, overwrite: bool) -> Result<()> {
-        let shown = path.display();
-        if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv")) {
-            return Err(Error::new(
-                Code::Usage,
-                format!("`--out` writes CSV, and `{shown}` does not end in `.csv`"),
-            )
-            .help("rename it"));
-        }
-        if !overwrite && path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) {
-            return Err(Error::new(Code::Io, format!("`{shown}` already exists"))
-                .help("choose another name, or pass `--overwrite`"));
-        }
-        Ok(())
-    }
-
     pub fn create(path: &Path, simulation: &Simulation) -> Result<Self> {
         let unwritable = |error| unwritable(path, &error);
         let mut writer = csv::Writer::from_path(path).map_err(unwritable)?;
@@ -42,14 +27,19 @@ impl MetricsFile {
     /// Adds committed ticks. They reach the file at once, so a later error loses none of them.
     pub fn write(&mut self, simulation: &Simulation, measurements: &[Measurement]) -> Result<()> {
         for measurement in measurements {
-            for (start, values) in simulation.starts().iter().zip(&measurement.worlds) {
+            for (world, (start, values)) in
+                simulation.starts().iter().zip(&measurement.worlds).enumerate()
+            {
+                if simulation.stopped_after(world).is_some_and(|last| measurement.tick > last) {
+                    continue;
+                }
                 let record = [start.seed.to_string(), measurement.tick.to_string()]
                     .into_iter()
                     .chain(values.iter().map(ToString::to_string));
                 self.writer.write_record(record).map_err(|error| unwritable(&self.path, &error))?;
             }
         }
-        self.writer.flush().map_err(|error| unwritable(&self.path, &error.into()))
+        self.writer.flush().map_err(|error| unwritable(&self.path, &error))
     }
 }
 
@@ -60,9 +50,4 @@ fn as_text(name: &str) -> String {
     } else {
         name.to_owned()
     }
-}
-
-fn unwritable(path: &Path, error: &csv::Error) -> Error {
-    Error::new(Code::Io, format!("cannot write `{}`: {error}", path.display()))
-        .help("check that its folder exists and has room")
 }

@@ -48,7 +48,7 @@ impl<'a> Summary<'a> {
         terminal::print_json(simulation.starts().iter().enumerate().map(|(world, start)| {
             Line {
                 seed: start.seed,
-                tick: simulation.tick(),
+                tick: simulation.stopped_after(world).unwrap_or(simulation.tick()),
                 digest: self.digests[world].to_string(),
                 entities: simulation.entities(world),
                 device: self.runtime.device().name(),
@@ -80,7 +80,7 @@ impl<'a> Summary<'a> {
                 (worlds, self.spreads(), "`--json` gives each world's metrics and digest".into())
             }
         };
-        let ticks = counted(simulation.tick().into(), "tick", "ticks");
+        let ticks = self.ticks();
         let heading = format!(
             "{}: {ticks}, {worlds}, on {} ({})",
             simulation.model().name(),
@@ -97,6 +97,23 @@ impl<'a> Summary<'a> {
             self.seconds.setup, self.seconds.steps
         );
         terminal::print([heading].into_iter().chain(terminal::table(&rows)).chain([timing, digest]))
+    }
+
+    /// How long the run was, and whether worlds stopped by themselves.
+    fn ticks(&self) -> String {
+        let stops: Vec<u32> = (0..self.digests.len())
+            .filter_map(|world| self.simulation.stopped_after(world))
+            .collect();
+        let ticks = |ticks: u32| counted(ticks.into(), "tick", "ticks");
+        match stops.iter().max() {
+            None => ticks(self.simulation.tick()),
+            Some(last) if stops.len() == self.digests.len() => {
+                format!("stopped after {}", ticks(*last))
+            }
+            Some(_) => {
+                format!("{} ({} stopped earlier)", ticks(self.simulation.tick()), stops.len())
+            }
+        }
     }
 
     fn values(&self) -> Vec<Vec<String>> {

@@ -251,3 +251,23 @@ fn bench_gives_a_figure_for_each_pass() {
     );
     assert!(figures["copy_bytes_per_second"].is_f64() && passes[0]["bytes_per_second"].is_f64());
 }
+
+#[test]
+fn a_stopped_world_ends_its_rows_and_events_reach_their_file() {
+    let folder = workspace();
+    let code =
+        CODE.replace("{ place.x", "{ if tick() == 1u { stop(); emit_Place(*place); } place.x");
+    fs::write(folder.path().join("walkers/model.wgsl"), code).unwrap();
+    fs::write(folder.path().join("walkers/model.toml"), format!("events = ['Place']{MANIFEST}"))
+        .unwrap();
+    assert_eq!(
+        lines(folder.path(), "run walkers --out m.csv --events e.jsonl --json")[0]["tick"],
+        2
+    );
+    let written = |name| fs::read_to_string(folder.path().join(name)).unwrap();
+    assert!(written("m.csv").ends_with("1,2,8.0,2.0\n"));
+    assert_eq!(
+        written("e.jsonl"),
+        "{\"seed\":1,\"tick\":2,\"event\":\"Place\",\"fields\":{\"x\":1.0}}\n".repeat(4)
+    );
+}

@@ -2,15 +2,19 @@
 
 mod birth_and_death;
 mod claims;
+mod control;
 mod deposits;
 mod determinism;
+mod edits;
 mod faults;
 mod grids;
 mod metrics;
 mod mistakes;
+mod neighbours;
 mod numerics;
 mod parity;
 mod randomness;
 mod ranks;
+mod references;
 mod schedule;
 mod science;

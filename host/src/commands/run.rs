@@ -7,9 +7,10 @@ use clap::Args;
 use myriad::{Device, Result, Simulation};
 
 use crate::arguments::{MachineArguments, ModelArguments, WorldArguments, device_parser};
+use crate::events_file::EventsFile;
 use crate::metrics_file::MetricsFile;
 use crate::summary::{Seconds, Summary};
-use crate::terminal;
+use crate::{output, terminal};
 
 #[derive(Args)]
 pub struct Run {
@@ -25,7 +26,10 @@ pub struct Run {
     /// Write the metrics of every tick to this CSV file
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
-    /// Replace the output file if it exists
+    /// Write the events that systems emit to this file, a line of JSON for each
+    #[arg(long, value_name = "FILE.jsonl")]
+    events: Option<PathBuf>,
+    /// Replace output files that exist
     #[arg(long)]
     overwrite: bool,
     /// Print one line of JSON for each world
@@ -37,7 +41,8 @@ impl Run {
     pub fn execute(self) -> Result<()> {
         let began = Instant::now();
         let (model, parameters) = self.model.load()?;
-        self.out.iter().try_for_each(|path| MetricsFile::check(path, self.overwrite))?;
+        self.out.iter().try_for_each(|path| output::check(path, "csv", self.overwrite))?;
+        self.events.iter().try_for_each(|path| output::check(path, "jsonl", self.overwrite))?;
         let starts = self.worlds.starts(&parameters)?;
         let runtime = self.machine.open(self.device)?;
         let mut simulation = runtime.start(&model, starts)?;
@@ -46,8 +51,9 @@ impl Run {
             let first = simulation.measure()?;
             file.write(&simulation, &[first])?;
         }
+        let mut events = self.events.as_deref().map(EventsFile::create).transpose()?;
         let setup = began.elapsed();
-        step(&mut simulation, self.worlds.ticks, file.as_mut())?;
+        step(&mut simulation, self.worlds.ticks, file.as_mut(), events.as_mut())?;
         let seconds =
             Seconds { setup: setup.as_secs_f64(), steps: (began.elapsed() - setup).as_secs_f64() };
         let summary = Summary::new(&runtime, &mut simulation, seconds)?;
@@ -55,16 +61,21 @@ impl Run {
     }
 }
 
-fn step(simulation: &mut Simulation, until: u32, mut file: Option<&mut MetricsFile>) -> Result<()> {
+fn step(
+    simulation: &mut Simulation,
+    until: u32,
+    mut file: Option<&mut MetricsFile>,
+    mut events: Option<&mut EventsFile>,
+) -> Result<()> {
     let bar = terminal::progress(until);
     while simulation.tick() < until {
         let entities = (0..simulation.starts().len()).map(|world| simulation.entities(world)).sum();
         bar.set_message(terminal::counted(entities, "entity", "entities"));
         bar.set_position(simulation.tick().into());
-        let measurements = simulation.advance(until - simulation.tick(), file.is_some())?;
-        if let Some(file) = &mut file {
-            file.write(simulation, &measurements)?;
-        }
+        let measurements =
+            simulation.advance(until - simulation.tick(), file.is_some() || events.is_some())?;
+        file.iter_mut().try_for_each(|file| file.write(simulation, &measurements))?;
+        events.iter_mut().try_for_each(|events| events.write(simulation, &measurements))?;
     }
     Ok(())
 }
