@@ -7,6 +7,7 @@ mod deposits;
 mod determinism;
 mod edits;
 mod faults;
+mod fusion;
 mod grids;
 mod metrics;
 mod mistakes;

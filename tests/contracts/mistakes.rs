@@ -85,6 +85,19 @@ const MISTAKES: &[(Code, &str, &str)] = &[
     (Code::SystemOrder, "name = \"regrow\"", "name = \"walk\""),
     (Code::SystemOrder, "name = \"regrow\"", "after = [\"regrow\"]\nname = \"regrow\""),
     (Code::Signature, "name = \"regrow\"", "name = \"regrow\"\nwith = [\"Wolf\"]"),
+    (Code::Syntax, "energy.value -= 1.0;", "energy.value\u{a0}-= 1.0;"),
+    (Code::Manifest, "regrowth = 10", "regrowth =\u{a0}10"),
+    (Code::Manifest, "on = \"pasture\"", "on = “pasture”"),
+    (Code::Unsupported, "energy.value -= 1.0;", "var n = pasture_near(1); if pasture_next(&n) {}"),
+    (Code::Manifest, "energy.value -= 1.0;", "_ = weighted_Wolf();"),
+    (Code::UnknownName, "name = \"regrow\"", "repeat = \"ever\"\nname = \"regrow\""),
+    (Code::SystemOrder, "[metrics]", "[repeats.idle]\n[metrics]"),
+    (
+        Code::Manifest,
+        "{ count = \"Wolf\" }",
+        "{ histogram = \"Energy.value\", range = [3, 3], bins = 2 }",
+    ),
+    (Code::Type, "count = \"wolves\"", "weight = \"Position.cell\""),
     (Code::DuplicateName, "[kinds.Wolf]", "[kinds.Energy]"),
 ];
 

@@ -111,7 +111,7 @@ fn time(runtime: &Runtime, trial: &Trial, share: Duration) -> Result<Timing> {
     let (settings, mut simulation, one_tick) = climb(runtime, trial, share / 5)?;
     let ticks = ((share / 8).div_duration_f64(one_tick) as u32).clamp(1, 64);
     let seconds_per_tick = timed(&mut simulation, ticks)?.as_secs_f64() / f64::from(ticks);
-    let entities = simulation.entities(0);
+    let entities = (0..simulation.starts().len()).map(|world| simulation.entities(world)).sum();
     let pass = |step: myriad::StepTime| PassTiming {
         bytes_per_second: step
             .streamed_bytes
@@ -123,7 +123,7 @@ fn time(runtime: &Runtime, trial: &Trial, share: Duration) -> Result<Timing> {
     let passes = simulation.time_steps(ticks)?.into_iter().map(pass).collect();
     drop(simulation);
     let mut native =
-        runtime.start(&trial.model.with_profile(Profile::Native)?, [trial.start(settings)?])?;
+        runtime.start(&trial.model.with_profile(Profile::Native)?, trial.starts(settings)?)?;
     native.step(trial.warm_up() + 1)?;
     let native_seconds_per_tick = timed(&mut native, ticks)?.as_secs_f64() / f64::from(ticks);
     Ok(Timing {
@@ -146,7 +146,7 @@ fn climb<'t>(
     let mut largest = None;
     for settings in trial.sizes() {
         let warmed =
-            runtime.start(&trial.model, [trial.start(settings)?]).and_then(|mut simulation| {
+            runtime.start(&trial.model, trial.starts(settings)?).and_then(|mut simulation| {
                 let (warm_up, one_tick) =
                     (timed(&mut simulation, trial.warm_up())?, timed(&mut simulation, 1)?);
                 Ok((simulation, warm_up, one_tick))

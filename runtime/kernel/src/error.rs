@@ -166,6 +166,21 @@ impl Error {
         self
     }
 
+    /// Where a text would not parse at a character that only looks like the right one, as in text
+    /// pasted from a web page, makes that the remedy.
+    pub fn blaming_look_alike(self) -> Self {
+        let Some(Location { file, range }) = self.location() else { return self };
+        let (before, after) = file.text().split_at(range.start);
+        let around = after.chars().take(1).chain(before.chars().next_back());
+        let remedy = around.into_iter().find_map(|character| match character {
+            '\r' if !after.starts_with('\n') && !after.starts_with("\r\n") => Some("this line ends in a lone carriage return: save the file with LF or CRLF line endings".into()),
+            _ if character.is_ascii() || character.is_alphanumeric() => None,
+            _ if character.is_whitespace() => Some(format!("U+{:04X} here only looks like a space: type a plain one", u32::from(character))),
+            _ => Some(format!("`{character}` here is U+{:04X}, not the plain character: type it again", u32::from(character))),
+        });
+        remedy.into_iter().fold(self, Self::help)
+    }
+
     /// Says when or where it happened, ahead of the message.
     pub fn prefixed(mut self, context: &str) -> Self {
         self.0.message.insert_str(0, context);

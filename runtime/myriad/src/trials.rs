@@ -51,7 +51,7 @@ impl Trial {
 
     /// Makes the small standard run.
     pub fn run_golden(&self, runtime: &Runtime) -> Result<Digest> {
-        let mut simulation = runtime.start(&self.model, [self.start(&self.entry.golden.set)?])?;
+        let mut simulation = runtime.start(&self.model, self.starts(&self.entry.golden.set)?)?;
         simulation.step(self.entry.golden.ticks)?;
         Ok(simulation.digests()?[0])
     }
@@ -66,10 +66,15 @@ impl Trial {
         self.entry.warm_up
     }
 
-    /// Seed 1, with settings such as `size=64 density=0.3`.
-    pub fn start(&self, settings: &str) -> Result<Start> {
-        let mut start = self.model.start(1);
-        settings.split_whitespace().try_for_each(|setting| start.parameters.assign(setting))?;
-        Ok(start)
+    /// Seed 1 with settings such as `size=64 density=0.3`, or with `worlds=N` the seeds up to N.
+    pub fn starts(&self, settings: &str) -> Result<Vec<Start>> {
+        let (mut parameters, mut worlds) = (self.model.parameters(), 1);
+        for setting in settings.split_whitespace() {
+            match setting.strip_prefix("worlds=").map(str::parse) {
+                Some(Ok(count)) => worlds = count,
+                _ => parameters.assign(setting)?,
+            }
+        }
+        Ok((1..=worlds).map(|seed| Start { seed, parameters: parameters.clone() }).collect())
     }
 }

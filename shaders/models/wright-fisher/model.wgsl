@@ -1,9 +1,9 @@
-// `s` is the mutant's advantage.
-struct Params { size: u32, s: f32 }
+// `mutants` is how many there are at first, and `s` their advantage.
+struct Params { size: u32, mutants: u32, s: f32 }
 struct Genome { is_mutant: bool, fitness: f32 }
 
 fn found(genome: ptr<function, Genome>) {
-    genome.is_mutant = index() == 0u;
+    genome.is_mutant = index() < params.mutants;
     genome.fitness = select(1.0, 1.0 + params.s, genome.is_mutant);
 }
 

@@ -75,7 +75,7 @@ pub(super) fn parse_error(source: &Source, error: &ParseError) -> Error {
         Error::new(if is_syntax { Code::Syntax } else { Code::Type }, message)
             .help(hints.join("\n"))
     };
-    explained.at(location)
+    explained.at(location).blaming_look_alike()
 }
 
 fn unknown_name(source: &Source, name: &str) -> Error {

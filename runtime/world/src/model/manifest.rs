@@ -317,5 +317,5 @@ fn explain(file: &SourceFile, error: &toml::de::Error) -> Error {
         _ => Error::new(Code::Manifest, message)
             .help("correct the TOML at the mark: text needs quotes, and numbers do not"),
     };
-    explained.at(error.span().map(|span| file.at(span)))
+    explained.at(error.span().map(|span| file.at(span))).blaming_look_alike()
 }
