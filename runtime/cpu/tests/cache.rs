@@ -24,8 +24,15 @@ fn run(cache: Option<&Path>, word: u32) {
     let (labels, outputs) = Default::default();
     let (name, columns) = (String::new(), vec![String::new()]);
     let plan = Plan {
+        stop: None,
         profile: Profile::Strict,
-        tables: vec![Table { name, holds_entities: false, columns, state_columns: 1 }],
+        tables: vec![Table {
+            name,
+            holds_entities: false,
+            is_derived: false,
+            columns,
+            state_columns: 1,
+        }],
         queues: Vec::new(),
         constants: 0,
         setup: Vec::new(),
