@@ -164,3 +164,23 @@ fn a_pair_takes_each_entity_once_and_repeating_pairs_everyone() {
     assert!((20..60).contains(&dancers("times = 1")));
     assert_eq!(dancers("until = 'metric_alone() == 0'"), 60);
 }
+
+#[test]
+fn deposits_reach_entities_of_any_kind_across_barriers() {
+    let give = "fn give(pet: Pet) {
+        if alive(pet.friend_) { add_Pet(pet.friend_, Pet(0u, 0.25, Entity(), 1u)); }
+        add_Pet(nth_Dog(0u), Pet(0u, 0.0, Entity(), 100u));
+    }";
+    let model = pets(
+        "deposits.Pet.resolution = 0.125",
+        &format!("{{ name = 'give' }}, {CULL}, {{ name = 'again', function = 'give' }}"),
+        give,
+    );
+    assert_eq!(
+        (notes(&model, "Dog")[0], &notes(&model, "Cat")[..7]),
+        (3400.0, &[2.0, 4.0, 4.0, 0.0, 3.0, 4.0, 2.0][..])
+    );
+    assert_eq!(run(&model, 1).column(0, "Cat", "Pet.weight").unwrap()[1], 1.0);
+    let careless = "fn give(pet: Pet) { add_Collar(pet.friend_, Collar(1u)); }";
+    assert_eq!(fails(&pets("", "{ name = 'give' }", careless), 1).code(), Code::StaleEntity);
+}

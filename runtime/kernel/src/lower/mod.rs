@@ -48,15 +48,14 @@ pub trait Host {
     ) -> Result<Vec<Value>>;
 
     /// Whether a built-in is the `next` of a [`Walk`], which is lowered only as a loop's condition.
-    fn is_walk(&self, name: &str) -> bool;
+    fn is_walk(&self, _name: &str) -> bool {
+        false
+    }
 
     /// Begins the walk of such a loop, given the words of its variable.
-    fn walk(
-        &mut self,
-        emitter: &mut Emitter,
-        name: &str,
-        variable: &[Value],
-    ) -> Result<Box<dyn Walk>>;
+    fn walk(&mut self, _: &mut Emitter, name: &str, _variable: &[Value]) -> Result<Box<dyn Walk>> {
+        Err(Error::internal(format!("`{name}` is not a walk")))
+    }
 }
 
 /// An argument of a system.

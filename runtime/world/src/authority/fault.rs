@@ -83,9 +83,7 @@ fn explain(model: &Model, start: &Start, first: &FirstFault) -> Error {
         ),
         FaultKind::Stale(component) => (
             Code::StaleEntity,
-            format!(
-                "`{component}_of` was given an entity that is dead, is nobody, or has no `{component}`"
-            ),
+            format!("this entity is dead, is nobody, or has no `{component}`"),
             "test it first, with `alive` or `has_` and the component's name",
         ),
         FaultKind::Argument => (

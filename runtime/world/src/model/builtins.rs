@@ -22,8 +22,8 @@ pub(crate) enum Builtin {
     Metric(usize),
     /// Reads a component from a cell of a grid.
     At(usize, String),
-    /// Deposits into a component of a grid, or else into a resource.
-    Add(Option<usize>, String),
+    /// Deposits into a component.
+    Add(Recipient, String),
     /// A call about a contest: the claims come first, and then the pairs.
     Claim(usize, ClaimCall),
     Grid(usize, GridCall),
@@ -31,6 +31,14 @@ pub(crate) enum Builtin {
     Network(usize, NetworkCall),
     Reference(ReferenceCall),
     Kind(usize, KindCall),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Recipient {
+    World,
+    /// A cell of this grid.
+    Cell(usize),
+    Entity,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -102,6 +110,7 @@ impl Builtin {
         matches!(
             self,
             Self::Reference(_)
+                | Self::Add(Recipient::Entity, _)
                 | Self::Network(..)
                 | Self::Claim(_, ClaimCall::Claim { on_entities: true })
         )

@@ -6,7 +6,8 @@ use std::num::NonZeroU16;
 use myriad_kernel::{Code, Error, Result, Source, library_exports};
 
 use super::builtins::{
-    Builtin, Builtins, ClaimCall, GridCall, KindCall, NetworkCall, ReferenceCall, SpaceCall,
+    Builtin, Builtins, ClaimCall, GridCall, KindCall, NetworkCall, Recipient, ReferenceCall,
+    SpaceCall,
 };
 use super::manifest::{Manifest, Name};
 use super::space;
@@ -129,7 +130,7 @@ impl Offers<'_> {
         for name in manifest.resources.keys() {
             self.add(
                 &format!("add_{name}"),
-                Builtin::Add(None, name.to_string()),
+                Builtin::Add(Recipient::World, name.to_string()),
                 &[name.get_ref()],
                 None,
             )?;
@@ -201,6 +202,19 @@ impl Offers<'_> {
                 &["Entity"],
                 Some(component),
             )?;
+            let is_on_a_grid = self
+                .manifest
+                .grids
+                .values()
+                .flat_map(|grid| &grid.components)
+                .any(|own| own.get_ref() == component);
+            let name = format!("add_{component}{}", if is_on_a_grid { "_of" } else { "" });
+            self.add(
+                &name,
+                Builtin::Add(Recipient::Entity, component.into()),
+                &["Entity", component],
+                None,
+            )?;
         }
         edited.iter().try_for_each(|label| {
             let value = self.components.get(label.as_str()).copied();
@@ -246,7 +260,7 @@ impl Offers<'_> {
                 )?;
                 self.add(
                     &format!("add_{component}"),
-                    Builtin::Add(Some(at), component.clone()),
+                    Builtin::Add(Recipient::Cell(at), component.clone()),
                     &[cell, component],
                     None,
                 )?;

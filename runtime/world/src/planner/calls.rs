@@ -128,7 +128,9 @@ impl Row<'_, '_> {
             Builtin::Spawn(kind) => self.spawn(emitter, *kind, arguments),
             Builtin::Insert(label) => self.wish(emitter, name, label, Some(arguments))?,
             Builtin::Remove(label) => self.wish(emitter, name, label, None)?,
-            Builtin::Add(grid, component) => self.deposit(emitter, *grid, component, arguments)?,
+            Builtin::Add(recipient, component) => {
+                self.deposit(emitter, *recipient, component, arguments)?
+            }
             Builtin::Emit(event) => {
                 let record = encode(emitter, &model.events[*event], arguments);
                 self.push_record(emitter, Outlet::Events(*event), &record);

@@ -12,7 +12,7 @@ use super::cells::Spot;
 use super::numerics::{self, Loss};
 use super::row::{self, Row};
 use super::{Planner, column_after, store_all};
-use crate::model::builtins::{Builtin, Builtins};
+use crate::model::builtins::{Builtin, Builtins, Recipient};
 use crate::model::declarations::Declarations;
 use crate::model::manifest::{Edges, position};
 use crate::model::schema::Schema;
@@ -53,7 +53,7 @@ pub(super) fn lost_total(schema: &Schema, field: &str) -> Option<ColumnId> {
 /// Adds to the world's state a running total for each field whose deposits can fall off a grid.
 pub(crate) fn reserve_lost_totals(schema: &mut Schema, builtins: &Builtins) {
     for builtin in builtins.values() {
-        let Builtin::Add(Some(grid), component) = builtin else { continue };
+        let Builtin::Add(Recipient::Cell(grid), component) = builtin else { continue };
         let fields = schema.components[component]
             .fields
             .iter()
@@ -88,17 +88,15 @@ pub(super) fn resolution(model: &Declarations, component: &str) -> Result<f32> {
     }
 }
 
-/// Refuses a `[deposits]` entry for something that cannot take them.
+/// Refuses a `[deposits]` entry that is unusable.
 pub(super) fn check_declared(model: &Declarations) -> Result<()> {
-    let tables = model.schema.tables.iter().filter(|table| !table.holds_entities());
-    let known: Vec<&str> =
-        tables.flat_map(|table| table.components.keys().map(String::as_str)).collect();
+    let known: Vec<&str> = model.schema.components.keys().map(String::as_str).collect();
     model.manifest.deposits.keys().try_for_each(|name| {
         if !known.contains(&name.get_ref().as_str()) {
             let error = model.manifest.error(
                 name,
                 Code::UnknownComponent,
-                format!("`{name}` is not a resource or a component of a grid"),
+                format!("nothing in this model has a component `{name}`"),
             );
             return Err(error.suggest(name.get_ref(), known.iter().copied()));
         }
@@ -133,18 +131,24 @@ impl Row<'_, '_> {
     pub(super) fn deposit(
         &mut self,
         emitter: &mut Emitter,
-        grid: Option<usize>,
+        recipient: Recipient,
         component: &str,
         arguments: &[Value],
     ) -> Result<()> {
         let schema = &self.planner.model.schema;
-        let grid = grid.map(|grid| &schema.grids[grid]);
-        let (cell, amounts) = arguments.split_at(grid.map_or(0, |grid| grid.size.len()));
-        let (table, spot) = match grid {
-            Some(grid) => (grid.table, grid.locate(emitter, cell)?),
-            None => (WORLD_TABLE, Spot::world(emitter)),
+        let layout = &schema.components[component];
+        let (place, amounts) = arguments.split_at(arguments.len() - layout.words());
+        let spots = match recipient {
+            Recipient::World => vec![(WORLD_TABLE, Spot::world(emitter))],
+            Recipient::Cell(grid) => {
+                vec![(schema.grids[grid].table, schema.grids[grid].locate(emitter, place)?)]
+            }
+            Recipient::Entity => self.follow(emitter, [place[0], place[1]], component),
         };
-        for field in &schema.components[component].fields {
+        let each = spots
+            .into_iter()
+            .flat_map(|(table, spot)| layout.fields.iter().map(move |field| (table, spot, field)));
+        for (table, spot, field) in each {
             let amount = &amounts[field.word..][..field.scalar.words()];
             if amount.iter().all(|word| emitter.constant(*word) == Some(0)) {
                 continue;
@@ -156,7 +160,9 @@ impl Row<'_, '_> {
                 self.planner.watch(emitter, Loss::RoundedToZero, &total.name, vanishes);
             }
             accumulate(emitter, spot, ColumnRef { table, column: total.first }, &words);
-            if let Some(column) = lost_total(schema, &total.name) {
+            if let Some(column) =
+                lost_total(schema, &total.name).filter(|_| recipient != Recipient::Entity)
+            {
                 let outside =
                     Spot { exists: emitter.unary(Unary::Not, spot.exists), ..Spot::world(emitter) };
                 accumulate(emitter, outside, ColumnRef { table: WORLD_TABLE, column }, &words);
@@ -226,6 +232,22 @@ impl Total {
 }
 
 impl Planner<'_> {
+    /// A barrier leaves an entity's scratch undefined, so its totals cannot be trusted to be zero.
+    pub(super) fn clear_totals_of_entities(&mut self, deposits: &Deposits) -> Result<()> {
+        let schema = &self.model.schema;
+        deposits.iter().filter(|(table, _)| schema.table(**table).holds_entities()).try_for_each(
+            |(table, totals)| {
+                let words = totals.values().flat_map(|total| {
+                    (0..total_words(total.scalar)).map(|word| column_after(total.first, word))
+                });
+                self.clear(
+                    "clearing deposits",
+                    &words.map(|column| ColumnRef { table: *table, column }).collect::<Vec<_>>(),
+                )
+            },
+        )
+    }
+
     pub(super) fn apply_deposits(&mut self, deposits: &Deposits) -> Result<()> {
         deposits.iter().try_for_each(|(table, totals)| {
             self.engine_pass("applying deposits", *table, |planner, emitter| {

@@ -42,6 +42,7 @@ impl<'d> Planner<'d> {
         }
         uses.claims_read.iter().try_for_each(|claim| self.settle(*claim))?;
         uses.views.iter().try_for_each(|view| self.ensure(*view))?;
+        self.clear_totals_of_entities(&uses.deposits)?;
         self.keep_starting_view(&mut passes)?;
         let events = self.collect_intents(&mut passes, &mut intents)?;
         passes.into_iter().try_for_each(|(_, pass)| self.push(Step::Pass(pass)))?;

@@ -60,6 +60,22 @@ pub(super) fn is_anywhere(emitter: &mut Emitter, spots: &[(TableId, Spot)]) -> V
 }
 
 impl Row<'_, '_> {
+    /// Where an entity is, in each table that can have `component`. A fault if it is in none.
+    pub(super) fn follow(
+        &mut self,
+        emitter: &mut Emitter,
+        id: [Value; 2],
+        component: &str,
+    ) -> Vec<(TableId, Spot)> {
+        self.uses.views.insert(View::Directory);
+        let spots =
+            self.planner.directory().find(emitter, &self.planner.model.schema, id, component);
+        let is_found = is_anywhere(emitter, &spots);
+        let is_stale = emitter.unary(Unary::Not, is_found);
+        emitter.fault_if(is_stale, FaultKind::Stale(component.into()), id[0]);
+        spots
+    }
+
     pub(super) fn reference_call(
         &mut self,
         emitter: &mut Emitter,
@@ -68,16 +84,15 @@ impl Row<'_, '_> {
     ) -> Vec<Value> {
         self.uses.views.insert(View::Directory);
         let (directory, schema) = (self.planner.directory(), &self.planner.model.schema);
-        let (ReferenceCall::Has(label) | ReferenceCall::Of(label)) = call else {
-            return vec![directory.is_alive(emitter, id)];
+        let label = match call {
+            ReferenceCall::Alive => return vec![directory.is_alive(emitter, id)],
+            ReferenceCall::Has(label) => {
+                let spots = directory.find(emitter, schema, id, label);
+                return vec![is_anywhere(emitter, &spots)];
+            }
+            ReferenceCall::Of(label) => label,
         };
-        let spots = directory.find(emitter, schema, id, label);
-        let is_found = is_anywhere(emitter, &spots);
-        if let ReferenceCall::Has(_) = call {
-            return vec![is_found];
-        }
-        let is_stale = emitter.unary(Unary::Not, is_found);
-        emitter.fault_if(is_stale, FaultKind::Stale(label.as_str().into()), id[0]);
+        let spots = self.follow(emitter, id, label);
         row::decode(emitter, &schema.components[label], |emitter, word| {
             spots.iter().fold(emitter.word(0), |found, (table, spot)| {
                 let column = column_after(schema.table(*table).components[label], word);
