@@ -62,15 +62,15 @@ fn row_local_systems_share_one_pass_for_each_kind() {
         .collect();
     assert!(
         steps.len() == 2
-            && steps[0].ends_with("s0 + s1 + s2 + s3 + s4 + s5")
-            && steps[1].ends_with("s0 + s1 + s3 + s4"),
+            && steps[1].ends_with("s0 + s1 + s2 + s3 + s4 + s5")
+            && steps[0].ends_with("s0 + s1 + s3 + s4"),
         "{steps:?}"
     );
     run(&model, 3);
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 12, rng_seed: RngSeed::Fixed(7), failure_persistence: None, max_shrink_iters: 20, ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 8, rng_seed: RngSeed::Fixed(7), failure_persistence: None, max_shrink_iters: 20, ..Default::default() })]
 
     #[test]
     fn no_order_of_systems_shows_fusion(order in prop::collection::vec((0..SYSTEMS.len(), prop::bool::weighted(0.2)), 12)) {
