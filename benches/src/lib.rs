@@ -1,3 +1,17 @@
-//! The peers that Myriad is measured against: its bundled models, written for other runtimes.
+//! Myriad's benchmarks, and the peers that it is measured against.
+//!
+//! Each model's module holds its rule, written once for all peers. [`ecs`] holds what is particular
+//! to each peer, and [`WORKLOADS`] lists the rows of the table.
 
+pub mod compute;
+pub mod ecs;
+pub mod movement;
+mod shortlist;
+pub mod systems;
+mod threads;
+pub mod turnover;
 pub mod wolf_sheep;
+mod workload;
+
+pub use threads::Threads;
+pub use workload::{Contender, Peer, Running, WORKLOADS, Workload};

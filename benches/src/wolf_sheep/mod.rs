@@ -9,7 +9,84 @@
 //!    any is left. Who eats and who is eaten are fair draws.
 //! 3. Grazed cells count down towards being grown.
 
-pub mod bevy;
+mod population;
+mod rules;
+mod world;
+
+use myriad::{Model, Result, Runtime, Simulation};
+use rayon::prelude::*;
+
+pub use self::rules::Animal;
+pub use self::world::WolfSheep;
+use crate::ecs::{BevyHerd, FlecsHerd, HecsHerd, Herd};
+use crate::workload::{Peer, Running, SEED, Subject};
+
+const DEFAULT_SIZE: u32 = 100;
+/// In Myriad's model: a cell and an energy.
+const ANIMAL_BYTES: u64 = 12;
+const CELL_BYTES: u64 = 4;
+
+/// Its size is the number of cells.
+pub(crate) const ONE_WORLD: Subject = Subject {
+    myriad: |runtime, cells| myriad(runtime, Settings::at_size(cells.isqrt()), 1),
+    peer: |peer, cells| {
+        let settings = Settings::at_size(cells.isqrt());
+        match peer {
+            Peer::Bevy => Box::new(WolfSheep::<BevyHerd<_>>::new(settings, SEED)),
+            Peer::Hecs => Box::new(WolfSheep::<HecsHerd<_>>::new(settings, SEED)),
+            Peer::Flecs => Box::new(WolfSheep::<FlecsHerd<_>>::new(settings, SEED)),
+            Peer::Plain => Box::new(WolfSheep::<Vec<_>>::new(settings, SEED)),
+        }
+    },
+    component_bytes: |cells, animals| CELL_BYTES * u64::from(cells) + ANIMAL_BYTES * animals,
+};
+
+/// Its size is the number of worlds.
+pub(crate) const MANY_WORLDS: Subject = Subject {
+    myriad: |runtime, worlds| myriad(runtime, Settings::at_size(DEFAULT_SIZE), worlds),
+    peer: |peer, worlds| {
+        let settings = Settings::at_size(DEFAULT_SIZE);
+        match peer {
+            Peer::Bevy => Box::new(Worlds::<BevyHerd<_>>::new(settings, worlds)),
+            Peer::Hecs => Box::new(Worlds::<HecsHerd<_>>::new(settings, worlds)),
+            Peer::Flecs => Box::new(Worlds::<FlecsHerd<_>>::new(settings, worlds)),
+            Peer::Plain => Box::new(Worlds::<Vec<_>>::new(settings, worlds)),
+        }
+    },
+    component_bytes: |worlds, animals| {
+        CELL_BYTES * u64::from(worlds) * u64::from(DEFAULT_SIZE.pow(2)) + ANIMAL_BYTES * animals
+    },
+};
+
+/// Starts worlds with consecutive seeds in Myriad.
+pub fn myriad(runtime: &Runtime, settings: Settings, worlds: u32) -> Result<Simulation> {
+    let model = Model::load("wolf-sheep")?;
+    let mut parameters = model.parameters();
+    parameters.set("size", settings.size)?;
+    parameters.set("sheep", settings.sheep)?;
+    parameters.set("wolves", settings.wolves)?;
+    parameters.set("regrowth", settings.regrowth)?;
+    parameters.set("sheep_birth", settings.sheep_birth)?;
+    parameters.set("wolf_birth", settings.wolf_birth)?;
+    let start = |seed| myriad::Start { seed, parameters: parameters.clone() };
+    runtime.start(&model, (SEED..SEED + u64::from(worlds)).map(start))
+}
+
+/// Many worlds in a peer. A thread takes one and runs all its ticks while it is in the cache.
+pub struct Worlds<H>(pub Vec<WolfSheep<H>>);
+
+impl<H: Herd<Animal>> Worlds<H> {
+    /// Starts worlds with consecutive seeds.
+    pub fn new(settings: Settings, worlds: u32) -> Self {
+        Self((SEED..SEED + u64::from(worlds)).map(|seed| WolfSheep::new(settings, seed)).collect())
+    }
+}
+
+impl<H: Herd<Animal>> Running for Worlds<H> {
+    fn step(&mut self, ticks: u32) {
+        self.0.par_iter_mut().for_each(|world| world.step_alone(ticks));
+    }
+}
 
 /// The model's parameters.
 #[derive(Clone, Copy, Debug, PartialEq)]
