@@ -58,9 +58,3 @@ fn fixed_total(fractions: vec2u, ordered_wholes: vec2u, count: u32) -> f32 {
     let wholes = wide_sum(ordered_wholes, vec2(fractions.y, 0u));
     return signed_total(wholes, count) + f32(fractions.x) * 0x1p-32f;
 }
-
-// 0 is below the range, and `bins + 1` above it. The last bin includes its upper edge.
-fn histogram_bin(value: f32, low: f32, high: f32, bins: u32) -> u32 {
-    let inside = min(u32((value - low) * f32(bins) / (high - low)), bins - 1u) + 1u;
-    return select(select(inside, 0u, value < low), bins + 1u, value > high);
-}

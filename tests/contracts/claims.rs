@@ -12,6 +12,7 @@ const CODE: &str = "
 
 /// `birds` of each of two kinds contest a row of nests.
 fn contest(birds: u32, priority: &str, systems: &str, code: &str) -> Model {
+    let repeats = if systems.contains("twice") { "repeats.twice.times = 2" } else { "" };
     model(
         &format!(
             r#"grids.cliff = {{ size = [1000, 1], edges = "open", components = ["Nest"] }}
@@ -19,6 +20,7 @@ fn contest(birds: u32, priority: &str, systems: &str, code: &str) -> Model {
             kinds.Gull = {{ components = ["Bird"], count = {birds}, init = "hatch" }}
             kinds.Tern = {{ components = ["Bird"], count = {birds}, init = "hatch" }}
             systems = [{systems}]
+            {repeats}
             [metrics]
             wins = {{ sum = "Bird.wins" }}
             gull_wins = {{ sum = "Bird.wins", with = ["Gull"] }}
@@ -86,4 +88,37 @@ fn losers_can_claim_again_within_the_tick() {
     let mut simulation = run(&contest(100, "", systems, &format!("{IN_PAIRS}\n{retry}")), 1);
     assert_eq!(metric(&mut simulation, "wins"), 100.0);
     assert!(simulation.column(0, "Gull", "Bird.wins").unwrap().iter().all(|wins| *wins <= 1.0));
+}
+
+const FIRST_IS_KEEN: &str =
+    "fn ask(bird: Bird) { claim_nest(vec2(0), 9u * u32(bird.number == 0u)); }";
+
+#[test]
+fn a_repeat_that_has_no_part_in_a_contest_leaves_it_open() {
+    let systems = "{ name = 'ask', with = ['Gull'] }, { name = 'cull', repeat = 'twice' }, { name = 'again', function = 'ask', with = ['Tern'] }, { name = 'tally' }";
+    let wins = |dying: u32| {
+        let cull = format!("fn cull(bird: Bird) {{ if bird.number == {dying}u {{ despawn(); }} }}");
+        let mut simulation = run(
+            &contest(3, ", priority = 'u32'", systems, &format!("{FIRST_IS_KEEN}\n{cull}")),
+            30,
+        );
+        ["wins", "gull_wins"].map(|name| metric(&mut simulation, name))
+    };
+    for [all, gulls] in [wins(0), wins(9)] {
+        assert!(all == 30.0 && 0.0 < gulls && gulls < 30.0, "{gulls} of {all}");
+    }
+}
+
+#[test]
+fn a_later_system_can_withdraw_a_claim_and_a_constant_can_switch_it_off() {
+    let withdraw = format!(
+        "{IN_PAIRS}\nfn relent(bird: Bird) {{ if bird.number % 2u == 0u {{ claim_nest(vec2(-1)); }} }}"
+    );
+    let mut simulation = run(
+        &contest(10, "", "{ name = 'ask' }, { name = 'relent' }, { name = 'tally' }", &withdraw),
+        4,
+    );
+    assert_eq!(["wins", "even_wins"].map(|name| metric(&mut simulation, name)), [20.0, 0.0]);
+    let never = "const BOLD = false;\nfn ask(bird: Bird) { if BOLD { claim_nest(vec2(0)); } }";
+    assert_eq!(metric(&mut run(&contest(10, "", PLAIN, never), 1), "wins"), 0.0);
 }

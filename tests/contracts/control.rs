@@ -167,3 +167,41 @@ fn a_histogram_counts_every_row_once() {
         .map(|bin| metric(&mut simulation, &format!("spread[{bin}]")));
     assert_eq!(counts, [2.0, 1.0, 2.0, 3.0, 1.0]);
 }
+
+#[test]
+fn a_histogram_of_large_integers_or_of_floats_has_exact_edges() {
+    let bins =
+        "metrics.large = { histogram = 'Body.steps', range = [4294967287, 4294967295], bins = 2 }
+        metrics.tenths = { histogram = 'Log.values[0]', range = [-0.1, 0.9], bins = 10 }";
+    let code = "fn fill(body: ptr<function, Body>) { body.steps = ~u32(body.number); }
+        fn note(log: ptr<function, Log>) { log.values[0] = 0.7; }";
+    let mut simulation = run(&walkers(bins, "{ name = 'fill' }, { name = 'note' }", code), 1);
+    let counts = ["large[below]", "large[0]", "large[1]", "large[above]", "tenths[8]"]
+        .map(|bin| metric(&mut simulation, bin));
+    assert_eq!(counts, [1.0, 4.0, 5.0, 0.0, 1.0]);
+}
+
+#[test]
+fn claims_cannot_wait_across_the_edge_of_a_round() {
+    let code = "struct Body { n: u32 }
+        fn ask(body: Body) { claim_turn(id()); }
+        fn read(body: ptr<function, Body>) { body.n += u32(won_turn()); }";
+    let check = |systems: [(&str, bool); 2]| {
+        let systems = systems.map(|(name, repeats)| {
+            format!("{{ name = '{name}' {} }}", if repeats { ", repeat = 'r'" } else { "" })
+        });
+        let top =
+            "kinds.Player.components = ['Body']\nclaims.turn.on = 'Player'\nrepeats.r.times = 2";
+        Model::from_text(&format!("{top}\nsystems = [{}]", systems.join(", ")), code)
+            .err()
+            .map(|error| error.code())
+    };
+    assert_eq!(
+        [[("ask", true), ("read", true)], [("ask", false), ("read", true)]].map(check),
+        [None; 2]
+    );
+    assert_eq!(
+        [[("read", true), ("ask", true)], [("ask", true), ("read", false)]].map(check),
+        [Some(Code::SystemOrder); 2]
+    );
+}

@@ -178,3 +178,19 @@ fn every_device_gives_the_golden_digests_and_passes_the_self_test() {
         }
     }
 }
+
+#[test]
+fn a_system_that_only_looks_at_neighbours_shifts_nobodys_draws() {
+    let plain = wolf_sheep();
+    let (manifest, code) = (plain.files().manifest.text(), plain.files().code[0].text());
+    let watched = model(
+        &format!("{manifest}\n[[systems]]\nname = \"look\""),
+        &format!(
+            "{code}\nfn look(position: Position) {{ for (var n = pasture_near(1); pasture_next(&n);) {{ if n.distance2 > 2 {{ despawn(); }} }} }}"
+        ),
+    );
+    assert_eq!(
+        digest(cpu(), watched.start(1)),
+        run_on(cpu(), &watched, &[watched.start(1)], TICKS).digests().unwrap()[0]
+    );
+}

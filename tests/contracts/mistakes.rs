@@ -98,6 +98,9 @@ const MISTAKES: &[(Code, &str, &str)] = &[
         "{ histogram = \"Energy.value\", range = [3, 3], bins = 2 }",
     ),
     (Code::Type, "count = \"wolves\"", "weight = \"Position.cell\""),
+    (Code::UnknownName, "energy.value -= 1.0;", "insert_Sick();"),
+    (Code::UnknownName, "Grass.countdown == 0", "Wolf"),
+    (Code::DuplicateName, "wolves = { count", "tick = { count"),
     (Code::DuplicateName, "[kinds.Wolf]", "[kinds.Energy]"),
 ];
 

@@ -87,10 +87,19 @@ fn unknown_name(source: &Source, name: &str) -> Error {
         .offered()
         .chain(source.mentions())
         .chain(naga::keywords::wgsl::BUILTIN_IDENTIFIERS.iter().copied());
+    let prefixed = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
     let help = match closest_name(name, known) {
+        _ if prefixed(&["insert_", "remove_"]) => {
+            "that takes a struct other than a resource, or a tag listed under `tags` in model.toml"
+                .to_owned()
+        }
         Some(closest) => format!("did you mean `{closest}`?"),
-        None if name.starts_with("spawn_") => {
+        None if prefixed(&["spawn_"]) => {
             "declare the kind in model.toml, as `[kinds.Name]`".to_owned()
+        }
+        None if prefixed(&["emit_"]) => "list the struct under `events` in model.toml".to_owned(),
+        None if prefixed(&["metric_"]) => {
+            "a system can read a `count`, `sum`, `mean`, `min` or `max` from `[metrics]`".to_owned()
         }
         None => "declare it, or check the spelling".to_owned(),
     };

@@ -95,6 +95,8 @@ pub enum FaultKind {
     Argument,
     /// The named component was read through an id that is dead or lacks it. The detail is the slot.
     Stale(Arc<str>),
+    /// The named field weighs a draw, and is below zero. The detail is its bits.
+    NegativeWeight(Arc<str>),
     /// The named group of systems still had not finished after this many rounds.
     Rounds(Arc<str>, u32),
     /// The named thing does not fit its type.

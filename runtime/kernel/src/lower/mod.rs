@@ -165,11 +165,16 @@ impl Emitter {
             Operand::Words(own.to_vec())
         });
         let arguments = arguments.collect();
+        self.as_library(|emitter| Frame::new(emitter, None, code).inline(function, arguments))
+    }
+
+    /// Runs `build`, and marks what it emits as the inside of something that the user calls.
+    fn as_library<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> T {
         let origin = self.origin;
         self.origin.in_library = true;
-        let result = Frame::new(self, None, code).inline(function, arguments);
+        let built = build(self);
         self.origin = origin;
-        result
+        built
     }
 
     /// Inlines a library function that gives one word or boolean.

@@ -160,7 +160,8 @@ impl Frame<'_, '_> {
         };
         match &mut self.model {
             Some(model) if model.program.source.is_builtin(name) => {
-                let result = model.host.call(self.emitter, name, &words());
+                let result =
+                    self.emitter.as_library(|emitter| model.host.call(emitter, name, &words()));
                 result.map_err(|error| self.placed(error))
             }
             None if name.starts_with("intrinsic_") => Ok(self.emitter.intrinsic(name, &words())),

@@ -90,8 +90,10 @@ impl<'a> Frame<'a, '_> {
         let slots = self.emitter.slots.len();
         self.emitter.origin = source.origin;
         let host = &mut self.model.as_mut().expect("only a model walks").host;
-        let walk =
-            host.walk(self.emitter, heading.name, &words).map_err(|error| self.placed(error))?;
+        let walk = self
+            .emitter
+            .as_library(|emitter| host.walk(emitter, heading.name, &words))
+            .map_err(|error| self.placed(error))?;
         let zero = self.emitter.word(0);
         let (has_broken, cursor) =
             (self.emitter.variable(Value::FALSE), self.emitter.variable(zero));
@@ -102,7 +104,7 @@ impl<'a> Frame<'a, '_> {
     }
 
     fn walk_run(&mut self, walking: &Walking) -> Result<()> {
-        let run = walking.walk.next_run(self.emitter)?;
+        let run = self.emitter.as_library(|emitter| walking.walk.next_run(emitter))?;
         self.emitter.set(walking.cursor, run.start);
         let has_rows = self.emitter.binary(Binary::Less, run.start, run.end);
         let branch = self.emitter.open_branch(has_rows);
@@ -115,7 +117,8 @@ impl<'a> Frame<'a, '_> {
     fn walk_row(&mut self, walking: &Walking, end: Value) -> Result<()> {
         let cursor = self.emitter.get(walking.cursor);
         let row = self.emitter.binary(Binary::Swept, cursor, end);
-        let (is_found, words) = walking.walk.visit(self.emitter, row)?;
+        let (is_found, words) =
+            self.emitter.as_library(|emitter| walking.walk.visit(emitter, row))?;
         let next = self.emitter.with_word(Binary::Add, cursor, 1);
         self.emitter.set(walking.cursor, next);
         let branch = self.emitter.open_branch(is_found);

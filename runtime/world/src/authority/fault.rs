@@ -86,6 +86,11 @@ fn explain(model: &Model, start: &Start, first: &FirstFault) -> Error {
             format!("this entity is dead, is nobody, or has no `{component}`"),
             "test it first, with `alive` or `has_` and the component's name",
         ),
+        FaultKind::NegativeWeight(field) => (
+            Code::Argument,
+            format!("the weight `{field}` is {}", f32::from_bits(detail)),
+            "keep weights at zero or above",
+        ),
         FaultKind::Argument => (
             Code::Argument,
             "a built-in function got an argument outside its domain".into(),

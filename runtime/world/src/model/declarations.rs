@@ -76,10 +76,22 @@ fn check_signatures_can_be_written(manifest: &Manifest, source: &Source) -> Resu
             source.declarations().filter(|name| source.declares_struct(name)),
         ));
     }
-    if let Some(tag) = manifest.all_tags().find(|tag| source.declares_struct(tag.get_ref())) {
-        let error =
-            manifest.error(tag, Code::DuplicateName, format!("`{tag}` is both a tag and a struct"));
-        return Err(error.help("a tag has no fields: list a struct under `components`"));
+    let mut others = manifest.all_tags().chain(manifest.kinds.keys()).chain(manifest.grids.keys());
+    let is_edited = |name: &Name| {
+        ["insert", "remove"].iter().any(|edit| source.mention(&format!("{edit}_{name}")).is_some())
+    };
+    if let Some(name) = others.find(|name| {
+        source.declares_struct(name.get_ref())
+            && (is_edited(name) || manifest.all_tags().any(|tag| tag == *name))
+    }) {
+        let error = manifest.error(
+            name,
+            Code::DuplicateName,
+            format!("`{name}` is also the name of a struct"),
+        );
+        return Err(error.help(
+            "rename one of them; a struct is listed under `components`, and a tag has no fields",
+        ));
     }
     let mut sizes = manifest
         .grids
@@ -114,8 +126,21 @@ fn write_conditions(
                 .help("write one, such as `Energy.value > 0.0`"));
         }
         let text = manifest.inside(condition);
+        let names = Source::names_in(&text)?;
+        if let Some(tag) = manifest
+            .all_tags()
+            .chain(manifest.kinds.keys())
+            .find(|tag| names.contains(&tag.get_ref().as_str()) && !source.declares(tag.get_ref()))
+        {
+            let error = manifest.error(
+                condition,
+                Code::UnknownName,
+                format!("`{tag}` has no value to test in a condition"),
+            );
+            return Err(error.help("filter by kinds and tags with `with` and `without`"));
+        }
         let used: BTreeSet<&str> =
-            Source::names_in(&text)?.into_iter().filter(|name| components.contains(name)).collect();
+            names.into_iter().filter(|name| components.contains(name)).collect();
         let parameters: Vec<String> = used.iter().map(|name| format!("{name}: {name}")).collect();
         source.generate(
             &format!(

@@ -140,7 +140,7 @@ pub(crate) struct Metric {
     pub max: Option<Name>,
     pub lost: Option<Name>,
     pub histogram: Option<Name>,
-    pub range: Option<[f32; 2]>,
+    pub range: Option<[f64; 2]>,
     pub bins: Option<u32>,
     pub with: Vec<Name>,
     pub without: Vec<Name>,

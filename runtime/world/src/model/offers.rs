@@ -12,6 +12,9 @@ use super::builtins::{
 use super::manifest::{Manifest, Name};
 use super::space;
 
+/// The fields that a loop's variable has of its own, which hide anything else of that name.
+const OWN_FIELDS: [&str; 4] = ["id", "offset", "distance2", "other"];
+
 /// What the variable of a neighbour or link loop shows of the entity that it stands on. Only
 /// what the code names after a dot is there, so only that is sorted and copied.
 #[derive(Default)]
@@ -92,7 +95,7 @@ impl Offers<'_> {
         let named = |names: &BTreeSet<&str>| {
             names
                 .iter()
-                .filter(|name| self.source.mentions_member(name))
+                .filter(|name| self.source.mentions_member(name) && !OWN_FIELDS.contains(name))
                 .map(|name| (*name).to_owned())
                 .collect()
         };

@@ -168,7 +168,7 @@ impl Schema {
                 schema.table_of(Role::Grid(at)),
             )?);
         }
-        space::add_all(manifest, &mut schema, parameters, builtins)?;
+        space::add_all(manifest, &mut schema, parameters)?;
         network::add_all(manifest, &mut schema)?;
         if builtins.values().any(Builtin::needs_directory) {
             schema.add_table("directory".into(), Role::Directory);

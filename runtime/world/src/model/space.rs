@@ -3,7 +3,6 @@
 use myriad_kernel::ir::TableId;
 use myriad_kernel::{Code, Error, Field, Result, Scalar};
 
-use super::builtins::{Builtin, Builtins, SpaceCall};
 use super::grid;
 use super::manifest::{Edges, Manifest, Name};
 use super::parameters::{Parameters, Quantity};
@@ -60,7 +59,6 @@ pub(crate) fn add_all(
     manifest: &Manifest,
     schema: &mut Schema,
     parameters: &Parameters,
-    builtins: &Builtins,
 ) -> Result<()> {
     for (at, (name, axes, _)) in declared(manifest).enumerate() {
         let (size, cell, edges, path, sort_every) = match manifest.spaces.get(name) {
@@ -99,12 +97,9 @@ pub(crate) fn add_all(
                 .error(path, Code::SystemAccess, message)
                 .help("mark those who are away with a tag"));
         }
-        let is_searched = builtins.values().any(
-            |builtin| matches!(builtin, Builtin::Space(space, SpaceCall::Next) if *space == at),
-        );
         let sorted = schema.add_table(format!("{name} by cell"), Role::Derived);
         let buckets = schema.add_table(format!("cells of {name}"), Role::Buckets(at));
-        let sort_every = sort_every.unwrap_or(is_searched.into());
+        let sort_every = sort_every.unwrap_or(cell.is_some().into());
         schema.spaces.push(Space {
             name: name.clone(),
             size,
@@ -128,7 +123,7 @@ impl Space {
             length if (1e-12..=1e18).contains(&length) => Ok(f64::from(length)),
             length => {
                 let message = format!(
-                    "a length of the space `{}` is {length}, and must be from 1e-12 to 1e18",
+                    "a side or the cell of the space `{}` is {length}, and must be from 1e-12 to 1e18",
                     self.name
                 );
                 Err(Error::new(Code::Parameter, message)

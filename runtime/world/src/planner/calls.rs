@@ -94,7 +94,7 @@ impl Row<'_, '_> {
             (Purpose::Until, Builtin::Tick | Builtin::Metric(_)) => Ok(()),
             (Purpose::Condition | Purpose::Until, _) if !builtin.only_reads() => refuse(
                 format!("a condition in model.toml cannot call `{name}`"),
-                "it only reads state: have a system keep the answer in a component",
+                "a condition sees components, resources, parameters and `C_at`: have a system keep the answer in one of those",
             ),
             (Purpose::Init, Builtin::Emit(_)) => refuse(
                 format!("an init function cannot call `{name}`"),

@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use myriad_kernel::ir::{Binary, ColumnId, ColumnRef, FaultKind, Op, TableId, Unary, Value};
-use myriad_kernel::{Code, Emitter, Error, Result, Variable};
+use myriad_kernel::{Code, Emitter, Error, Function, Result, Variable};
 
 use super::Planner;
 use super::row::{self, Row};
@@ -17,14 +17,17 @@ use crate::model::grid::Grid;
 use crate::model::manifest::{Contest, Priority, position};
 use crate::model::schema::Role;
 
+/// A goal of zero is no call, which is also all that a newborn's scratch holds.
+const NOWHERE: u32 = 1;
+pub(super) const FIRST_GOAL: u32 = 2;
+
 /// A row's claim while its system runs. A later call replaces an earlier one.
 #[derive(Clone, Copy)]
 pub(super) struct Bid {
-    /// The goal's row or slot, plus one, so that a newborn, whose scratch is zero, has none.
+    /// The goal's row or slot, plus [`FIRST_GOAL`].
     goal: Variable,
     generation: Variable,
     priority: Variable,
-    is_made: bool,
 }
 
 /// Where one pass leaves its claims.
@@ -93,9 +96,9 @@ impl Row<'_, '_> {
         else {
             let error = Error::new(
                 Code::SystemOrder,
-                format!("`{name}` asks for an outcome, and no earlier system has made that claim"),
+                format!("`{name}` asks for an outcome, and no such contest is open here"),
             );
-            return Err(error.help("make the claim in one system, and read its outcome in a later one, within the same repeat if there is one"));
+            return Err(error.help("claim in one system and read the outcome in a later one; a contest made in a repeat lasts for one round of it"));
         };
         self.uses.claims_read.insert(claim);
         let mut load =
@@ -128,7 +131,6 @@ impl Row<'_, '_> {
         arguments: &[Value],
     ) -> Result<()> {
         let bid = self.bids[&claim];
-        self.bids.insert(claim, Bid { is_made: true, ..bid });
         let (row, exists) = match self.planner.goals(claim) {
             Goals::Cells(grid) => grid
                 .locate(emitter, &arguments[..grid.size.len()])
@@ -138,7 +140,7 @@ impl Row<'_, '_> {
                 (arguments[0], emitter.word_to_bool(arguments[1]))
             }
         };
-        let (goal, none) = (emitter.with_word(Binary::Add, row, 1), emitter.word(0));
+        let (goal, none) = (emitter.with_word(Binary::Add, row, FIRST_GOAL), emitter.word(NOWHERE));
         let goal = emitter.select(exists, goal, none);
         emitter.set(bid.goal, goal);
         let Some(ty) = self.planner.contest(claim).priority else { return Ok(()) };
@@ -160,7 +162,7 @@ impl Row<'_, '_> {
     /// The stores that keep the claims that the system has made.
     pub(super) fn close_bids(&mut self, emitter: &Emitter) -> Vec<(ColumnId, Value)> {
         let mut stores = Vec::new();
-        for (claim, bid) in self.bids.iter().filter(|(_, bid)| bid.is_made) {
+        for (claim, bid) in &self.bids {
             let (contest, is_for_cells) = (
                 self.planner.contest(*claim),
                 matches!(self.planner.goals(*claim), Goals::Cells(_)),
@@ -195,18 +197,34 @@ impl<'d> Planner<'d> {
             })
     }
 
-    /// An empty bid for each claim that the model's code makes anywhere.
-    pub(super) fn open_bids(&self, emitter: &mut Emitter) -> BTreeMap<usize, Bid> {
+    /// The calls about contests that a function can make, whatever its constants say.
+    pub(super) fn claim_calls(
+        &self,
+        function: &Function,
+    ) -> impl Iterator<Item = (usize, ClaimCall)> + use<'d> {
+        let model = self.model;
+        model.program.builtins_called(function).into_iter().filter_map(|name| {
+            match model.builtins[name] {
+                Builtin::Claim(claim, call) => Some((claim, call)),
+                _ => None,
+            }
+        })
+    }
+
+    /// An empty bid for each claim that a function can make.
+    pub(super) fn open_bids(
+        &self,
+        emitter: &mut Emitter,
+        function: &Function,
+    ) -> BTreeMap<usize, Bid> {
         let zero = emitter.word(0);
-        let made = self.model.builtins.values().filter_map(|builtin| match builtin {
-            Builtin::Claim(claim, ClaimCall::Claim { .. }) => Some(*claim),
-            _ => None,
-        });
-        let bid = |claim| {
+        let bid = |(claim, _)| {
             let [goal, generation, priority] = [(); 3].map(|()| emitter.variable(zero));
-            (claim, Bid { goal, generation, priority, is_made: false })
+            (claim, Bid { goal, generation, priority })
         };
-        made.map(bid).collect()
+        let made =
+            self.claim_calls(function).filter(|(_, call)| matches!(call, ClaimCall::Claim { .. }));
+        made.collect::<BTreeMap<_, _>>().into_iter().map(bid).collect()
     }
 
     /// Adds one pass's claims to the open round, or to a new one.

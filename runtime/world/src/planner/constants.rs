@@ -3,6 +3,7 @@
 use myriad_kernel::ir::{Binary, Input, Op, Value};
 use myriad_kernel::{Code, Emitter, Error, Result};
 
+use super::repeats::LARGEST_BUDGET;
 use crate::executor::Books;
 use crate::model::declarations::Declarations;
 use crate::model::schema::Role;
@@ -98,6 +99,7 @@ impl Constants {
             return Err(Error::new(Code::Parameter, "these parameters belong to another model")
                 .help("start from `model.parameters()`"));
         }
+        check_repeat_times(declarations, parameters)?;
         let schema = &declarations.schema;
         let mut words = [&[seed as u32, (seed >> 32) as u32], parameters.words()].concat();
         words.resize(self.count, 0);
@@ -157,4 +159,20 @@ fn founders(kind: &str, count: &Quantity, parameters: &Parameters, slots_left: u
         _ if value > most.into() => refuse(Code::Limit, format!("the limit is {most}")),
         _ => Ok(value as u32),
     }
+}
+
+fn check_repeat_times(declarations: &Declarations, parameters: &Parameters) -> Result<()> {
+    let manifest = &declarations.manifest;
+    manifest.repeats.values().filter_map(|repeat| repeat.times.as_ref()).try_for_each(|written| {
+        let times = parameters.quantity(manifest, written)?;
+        let value = times.value(parameters);
+        if (1.0..=LARGEST_BUDGET.into()).contains(&value) {
+            return Ok(());
+        }
+        let message =
+            format!("a repeat runs from 1 to {LARGEST_BUDGET} times, and this is {value}");
+        Err(manifest
+            .error(written, Code::Parameter, message)
+            .help(format!("change {}", times.source())))
+    })
 }

@@ -1,6 +1,6 @@
 //! Plans the metrics: one pass over each table, with a reduction for each term.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use myriad_kernel::ir::{Binary, ColumnId, Op, TableId, Value};
 use myriad_kernel::{Code, Emitter, Field, Function, Result, Scalar};
@@ -43,8 +43,20 @@ enum Key {
 impl<'d> Planner<'d> {
     pub(super) fn measure(&mut self) -> Result<Vec<Metric>> {
         let (mut passes, mut metrics) = (BTreeMap::new(), Vec::new());
+        let mut columns = BTreeSet::from(["seed", "tick"].map(String::from));
         for at in 0..self.model.manifest.metrics.len() {
-            metrics.extend(self.metric(at, &mut passes)?);
+            let (name, _) = self.model.manifest.metrics.get_index(at).expect("it is in range");
+            for metric in self.metric(at, &mut passes)? {
+                if !columns.insert(metric.name.clone()) {
+                    let message = format!("the output already has a column `{}`", metric.name);
+                    return Err(self
+                        .model
+                        .manifest
+                        .error(name, Code::DuplicateName, message)
+                        .help("choose another name"));
+                }
+                metrics.push(metric);
+            }
         }
         self.push_measuring(passes).map(|()| metrics)
     }
@@ -84,13 +96,6 @@ impl<'d> Planner<'d> {
         let refuse = |code, message: String, help| {
             Err(self.model.manifest.error(name, code, message).help(help))
         };
-        if matches!(name.get_ref().as_str(), "seed" | "tick") {
-            return refuse(
-                Code::DuplicateName,
-                format!("the output already has a column `{name}`"),
-                "choose another name",
-            );
-        }
         let keys = [
             (Key::Reduced(Count), &metric.count),
             (Key::Reduced(Sum), &metric.sum),
@@ -153,7 +158,8 @@ impl<'d> Planner<'d> {
             ));
         };
         let resolution = if field.scalar == Scalar::F32 {
-            deposits::resolution(self.model, component)?
+            deposits::resolution(self.model, component)
+                .map_err(|error| error.at(self.model.manifest.at(path)))?
         } else {
             1.0
         };

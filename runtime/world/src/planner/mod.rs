@@ -277,7 +277,7 @@ impl<'d> Planner<'d> {
     }
 
     fn finish_phase(&mut self) -> Result<Vec<Step>> {
-        self.clear_claims(&vec![0; self.rounds.len()])?;
+        (0..self.rounds.len()).try_for_each(|claim| self.end_claim(claim))?;
         self.rounds.iter_mut().for_each(Vec::clear);
         let deferred = std::mem::take(&mut self.deferred);
         self.barrier(deferred)?;

@@ -95,7 +95,13 @@ impl Planner<'_> {
             let mut emitter = Emitter::new(self.plan.profile);
             let value = emitter.emit(Op::Load(floats));
             let is_negative = emitter.with_word(Binary::LessSigned, value, 0);
-            emitter.fault_if(is_negative, FaultKind::Overflow("a weight below zero".into()), value);
+            emitter.fault_if(
+                is_negative,
+                FaultKind::NegativeWeight(
+                    self.plan.table(table).columns[floats.index()].as_str().into(),
+                ),
+                value,
+            );
             emitter.emit(Op::Output { slot: 0, value });
             let outputs = vec![Output { reduction: Reduction::MaxWord, column: heaviest }];
             self.push(Step::Pass(Pass {

@@ -1,17 +1,20 @@
 //! Systems that run again and again within a tick.
 
+use std::collections::BTreeSet;
+
 use myriad_kernel::ir::{Binary, ColumnId, FaultKind, Op, Unary, Value};
 use myriad_kernel::{Code, Emitter, Result};
 
 use super::group::Member;
 use super::row::{Purpose, Row, Uses};
 use super::{Planner, constants, query, store_all};
+use crate::model::builtins::ClaimCall;
 use crate::model::manifest::{self, Name, names};
 use crate::plan::{Label, Pass, Repeat, Step, WORLD_TABLE};
 
 const DEFAULT_BUDGET: u32 = 1000;
 /// A claim's run number must have room for the round.
-const LARGEST_BUDGET: u32 = 1 << 20;
+pub(super) const LARGEST_BUDGET: u32 = 1 << 20;
 
 impl<'d> Planner<'d> {
     /// Plans the groups of systems that have `repeat = name`.
@@ -33,7 +36,21 @@ impl<'d> Planner<'d> {
         let [rounds, again] = ["rounds of", "more of"]
             .map(|what| self.scratch(WORLD_TABLE, format!("{what} `{name}`")));
         groups.iter_mut().flatten().for_each(|member| member.stream.rounds = Some(rounds));
-        let earlier_claims = self.settle_all()?;
+        let calls: Vec<_> =
+            groups.iter().flatten().flat_map(|member| self.claim_calls(&member.function)).collect();
+        let made: BTreeSet<usize> = calls
+            .iter()
+            .filter(|(_, call)| matches!(call, ClaimCall::Claim { .. }))
+            .map(|(claim, _)| *claim)
+            .collect();
+        self.end_claims_at_edge(name, &made)?;
+        // What the rounds only read is decided once, before the first.
+        calls
+            .iter()
+            .map(|(claim, _)| *claim)
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .try_for_each(|claim| self.settle(claim))?;
         self.engine_pass(format!("beginning `{name}`"), WORLD_TABLE, |_, emitter| {
             let zero = emitter.word(0);
             store_all(emitter, [(rounds, zero)])
@@ -44,9 +61,21 @@ impl<'d> Planner<'d> {
         self.rounds_done = Some(rounds);
         groups.iter().try_for_each(|members| self.group(members))?;
         self.rounds_done = None;
-        self.clear_claims(&earlier_claims)?;
+        self.end_claims_at_edge(name, &made)?;
         self.end_round(name, written, rounds, again)?;
         self.push(Step::Repeat(Repeat { length: self.steps.len() - first, again }))
+    }
+
+    /// A contest that a repeat takes part in cannot cross the edge of a round.
+    fn end_claims_at_edge(&mut self, repeat: &Name, claims: &BTreeSet<usize>) -> Result<()> {
+        claims.iter().try_for_each(|claim| {
+            if self.is_open(*claim) {
+                let message = format!("claims in `{}` would be waiting, unread, where a round of `{repeat}` begins or ends", self.contest(*claim).name);
+                let help = "put both in the repeat: first a system that claims, and then one that reads the outcome";
+                return Err(self.model.manifest.error(repeat, Code::SystemOrder, message).help(help));
+            }
+            self.end_claim(*claim)
+        })
     }
 
     fn end_round(
@@ -86,14 +115,6 @@ impl<'d> Planner<'d> {
                 &mut emitter,
                 &model.parameters.quantity(&model.manifest, times)?,
             );
-            let is_none = emitter.with_word(Binary::LessSigned, times, 1);
-            emitter.fault_if(
-                is_none,
-                FaultKind::Overflow(
-                    format!("the `times` of `{name}`, which must be at least 1,").into(),
-                ),
-                times,
-            );
             let is_last = emitter.binary(Binary::Equal, done, times);
             is_over = emitter.binary(Binary::Either, is_over, is_last);
         }
@@ -124,6 +145,9 @@ impl<'d> Planner<'d> {
             (_, None, None) => Err(manifest
                 .error(name, Code::Manifest, format!("`{name}` would never end"))
                 .help("give it `until`, `times` or both")),
+            (Some(budget), _, Some(_)) => Err(manifest
+                .error(budget, Code::Manifest, "`times` already bounds the rounds")
+                .help("remove `budget`")),
             (Some(budget), ..) if !(1..=LARGEST_BUDGET).contains(budget.get_ref()) => Err(manifest
                 .error(
                     budget,

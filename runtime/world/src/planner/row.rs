@@ -86,7 +86,7 @@ impl<'a, 'd> Row<'a, 'd> {
     ) -> Self {
         let schema = &planner.model.schema;
         let (bids, wishes) =
-            (planner.open_bids(emitter), edits::open_wishes(emitter, schema, schema.table(table)));
+            (BTreeMap::new(), edits::open_wishes(emitter, schema, schema.table(table)));
         Self {
             planner,
             uses,
@@ -110,6 +110,9 @@ impl<'a, 'd> Row<'a, 'd> {
             _ => [emitter.emit(Op::Input(Input::Row)), emitter.word(0)],
         };
         member.stream.begin(emitter, subject)?;
+        if self.schema().holds_entities() {
+            self.bids = self.planner.open_bids(emitter, &member.function);
+        }
         let is_admitted = member.query.admits(emitter, self.schema());
         let branch = emitter.open_branch(is_admitted);
         let (_, arguments) = self.call_function(emitter, &member.function)?;

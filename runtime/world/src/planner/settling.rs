@@ -6,7 +6,7 @@ use myriad_kernel::ir::{Binary, ColumnRef, Op, TableId, Value};
 use myriad_kernel::{Emitter, Result};
 
 use super::cells::Spot;
-use super::claims::{Goals, Round, Stage};
+use super::claims::{FIRST_GOAL, Goals, Round, Stage};
 use super::views::View;
 use super::{Planner, references, row, store_all};
 
@@ -47,10 +47,10 @@ impl Round {
             let is_made = if at == 0 { Value::TRUE } else { emitter.word_to_bool(own[0]) };
             last = [0, 1, 2].map(|word| emitter.select(is_made, own[word], last[word]));
         }
-        let [goal, generation, priority] = last;
+        let ([goal, generation, priority], below_first) = (last, emitter.word(FIRST_GOAL - 1));
         Entry {
-            exists: emitter.word_to_bool(goal),
-            rows: vec![emitter.with_word(Binary::Sub, goal, 1)],
+            exists: emitter.binary(Binary::Less, below_first, goal),
+            rows: vec![emitter.with_word(Binary::Sub, goal, FIRST_GOAL)],
             generation,
             priority,
         }
@@ -167,19 +167,13 @@ impl Planner<'_> {
         })
     }
 
-    /// Settles every open round, and returns how many rounds each claim has had.
-    pub(super) fn settle_all(&mut self) -> Result<Vec<usize>> {
-        (0..self.rounds.len())
-            .map(|claim| self.settle(claim).map(|()| self.rounds[claim].len()))
-            .collect()
+    pub(super) fn is_open(&self, claim: usize) -> bool {
+        self.rounds[claim].last().is_some_and(|round| round.stage == Stage::Open)
     }
 
-    /// Ends the rounds of each claim after its first `kept`. Clearing comes last, where it can
-    /// fuse with the last reader.
-    pub(super) fn clear_claims(&mut self, kept: &[usize]) -> Result<()> {
-        let rounds =
-            self.rounds.iter_mut().zip(kept).flat_map(|(rounds, kept)| &mut rounds[*kept..]);
-        let used = rounds.filter_map(|round| {
+    /// Ends every round of a claim. Clearing comes last, where it can fuse with the last reader.
+    pub(super) fn end_claim(&mut self, claim: usize) -> Result<()> {
+        let used = self.rounds[claim].iter_mut().filter_map(|round| {
             let was_settled = std::mem::replace(&mut round.stage, Stage::Over) == Stage::Settled;
             (was_settled && round.outcomes.is_empty()).then(|| round.columns())
         });
