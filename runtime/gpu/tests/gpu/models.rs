@@ -105,6 +105,23 @@ fn life_and_microbes_match() {
 }
 
 #[test]
+fn the_models_with_neighbours_loops_and_stops_match() {
+    let gpu = gpu!();
+    for (name, settings, ticks) in [
+        ("ants", &[("size", 16), ("ants", 100)][..], 10),
+        ("circles", &[("width", 6)], 3),
+        ("flocking", &[("birds", 100)], 4),
+        ("forest-fire", &[("size", 12)], 40),
+        ("reactions", &[], 3),
+        ("schelling", &[], 3),
+        ("wright-fisher", &[], 10),
+    ] {
+        let model = Model::load(name).unwrap();
+        assert_matches_reference(&gpu, &model, &starts(&model, 3, settings), ticks);
+    }
+}
+
+#[test]
 fn a_run_goes_on_from_the_references_state() {
     let (gpu, model) = (gpu!(), Model::load("wolf-sheep").unwrap());
     let starts = starts(&model, 2, &SMALL_PASTURE);
