@@ -1,9 +1,9 @@
 // Where deaths outnumber births, the last survivor fills the lowest hole that is left, and so on.
-// The executor writes `move_row`.
+// Births take other holes, so the two can share a dispatch. The executor writes `move_row`.
 
-@compute @workgroup_size(LANES)
-fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let place = locate(args.table, thread_index(group, lane) * ROWS_PER_MOVER);
+fn fill_holes(mover: u32) {
+    if mover >= args.table.capacity / ROWS_PER_MOVER { return; }
+    let place = locate(args.table, mover * ROWS_PER_MOVER);
     let table = args.table.index;
     let room = pool_field(ROOM, table, place.world);
     let births = note(BIRTHS, table, place.world);

@@ -1,8 +1,8 @@
-// What every pass shares. The executor puts a header before it: `args`, `clock`, the constants in
-// capitals, and for each array `name(i)` and `set_name(i, word)`, which find its slab.
+// What every pass shares. The executor puts a header before it: `args`, `clock`, `first_band`, the
+// constants in capitals, and for each array `name(i)` and `set_name(i, word)`, which find its slab.
 
 fn thread_index(group: vec3u, lane: u32) -> u32 {
-    return (group.y * args.groups_across + group.x) * LANES + lane;
+    return ((first_band.x + group.y) * args.groups_across + group.x) * LANES + lane;
 }
 
 fn world_field(field: u32, world: u32) -> u32 { return books(field * args.worlds + world); }

@@ -16,11 +16,13 @@ fn check_loops() {
 @compute @workgroup_size(LANES)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     here = locate(args.table, thread_index(group, lane));
+    open_tally(lane);
     if here.exists { run_row(); }
     if HAS_LOOPS { check_loops(); }
     if faulted {
         set_world_field(FAULTED, here.world, 1u);
         halt(here.world);
     }
+    close_tally(lane);
     finish_rows(lane);
 }

@@ -3,9 +3,7 @@
 // A counted queue is dense, and has a thread for each record. A bounded one has a thread for each
 // parent, whose n-th record is marked in the n-th plane and stored in the n-th layer.
 
-@compute @workgroup_size(LANES)
-fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let at = thread_index(group, lane);
+fn take_records(at: u32) {
     if at >= args.source.capacity || (PLANES > 0u && !is_marked(args.first_plane, at)) { return; }
     let place = locate(args.source, at);
     if !select(place.exists, place.runs, PLANES > 0u) { return; }

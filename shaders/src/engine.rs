@@ -1,5 +1,5 @@
 //! The GPU executor's passes, and the parts that they share. None is a whole module except
-//! [`COPY`]: the executor joins them under a header that it generates.
+//! [`COPY`] and [`RELOCATE`]: the executor joins them under a header that it generates.
 
 macro_rules! parts {
     ($($constant:ident = $file:literal,)*) => {$(
@@ -30,6 +30,7 @@ parts! {
     QUEUE_TAKE = "queue_take",
     READINGS = "readings",
     REDUCE = "reduce",
+    RELOCATE = "relocate",
     REPEAT = "repeat",
     RESERVE = "reserve",
     RESIZE = "resize",
@@ -47,5 +48,7 @@ parts! {
     SORT_GATHER = "sort_gather",
     SORT_PLACE = "sort_place",
     STRICT = "strict",
+    TALLY = "tally",
+    THREADS = "threads",
     TREE = "tree",
 }

@@ -66,8 +66,8 @@ impl Device {
         self.checked(|| Ok(self.raw.create_buffer(&descriptor)))
     }
 
-    pub fn uniform_buffer(&self, words: &[u32]) -> Result<wgpu::Buffer> {
-        let usage = wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST;
+    pub fn filled_buffer(&self, words: &[u32], usage: wgpu::BufferUsages) -> Result<wgpu::Buffer> {
+        let usage = usage | wgpu::BufferUsages::COPY_DST;
         let buffer = self.buffer(size_of_val(words) as u64, usage)?;
         self.queue.write_buffer(&buffer, 0, bytemuck::cast_slice(words));
         Ok(buffer)

@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 use std::num::NonZeroU64;
-use std::sync::{Mutex, PoisonError};
+use std::ops::Range;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use myriad_kernel::Result;
+use myriad_shaders::engine;
 
 use crate::device::{Device, too_large};
-use crate::shader::{CLOCK_BINDING, FIRST_SLAB_BINDING, Stage};
+use crate::shader::{BAND_BINDING, CLOCK_BINDING, FIRST_SLAB_BINDING, Stage};
 use crate::storage::{Clock, Heap};
 
 /// The cache starts afresh at this size. A batch keeps the pipelines that it uses alive.
@@ -22,11 +24,18 @@ struct Pipeline {
 /// A device's pipelines, by their source. Sizes and addresses are arguments, so growth and
 /// similar tables find theirs here.
 #[derive(Default)]
-pub struct Pipelines(Mutex<HashMap<String, Pipeline>>);
+pub struct Pipelines {
+    stages: Mutex<HashMap<String, Pipeline>>,
+    relocate: OnceLock<Result<wgpu::ComputePipeline>>,
+}
 
 impl Pipelines {
+    pub fn relocate(&self, device: &Device) -> Result<wgpu::ComputePipeline> {
+        self.relocate.get_or_init(|| compile(device, "relocate", engine::RELOCATE, None)).clone()
+    }
+
     fn get(&self, device: &Device, stage: &Stage) -> Result<Pipeline> {
-        let cache = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let cache = || self.stages.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(pipeline) = cache().get(&stage.source) {
             return Ok(pipeline.clone());
         }
@@ -51,6 +60,7 @@ pub struct Dispatch {
     pipeline: wgpu::ComputePipeline,
     bindings: wgpu::BindGroup,
     groups: [u32; 3],
+    pub has_loops: bool,
 }
 
 impl Dispatch {
@@ -71,7 +81,7 @@ impl Dispatch {
         device: &Device,
         steps: &[Vec<Stage>],
         heap: &Heap,
-        clock: &wgpu::Buffer,
+        [clock, bands]: [&wgpu::Buffer; 2],
     ) -> Result<Vec<Vec<Self>>> {
         let padded =
             |stage: &Stage| stage.arguments.len().next_multiple_of(device.uniform_stride());
@@ -82,7 +92,7 @@ impl Dispatch {
             words.resize(end, 0);
         }
         words.resize(words.len().max(4), 0);
-        let arguments = device.uniform_buffer(&words)?;
+        let arguments = device.filled_buffer(&words, wgpu::BufferUsages::UNIFORM)?;
 
         let mut offset = 0;
         let mut bind = |stage: &Stage| {
@@ -95,26 +105,35 @@ impl Dispatch {
                     offset: 0,
                     size: NonZeroU64::new(Clock::BYTES),
                 },
+                wgpu::BufferBinding { buffer: bands, offset: 0, size: NonZeroU64::new(16) },
             ];
             offset += bytes;
             let slabs = stage.slabs.iter().map(|slab| heap.slab(*slab).as_entire_buffer_binding());
             let bindings =
                 bind_group(device, &pipeline.bindings, uniforms.into_iter().chain(slabs));
-            Ok(Self { pipeline: pipeline.raw, bindings, groups: stage.groups })
+            Ok(Self {
+                pipeline: pipeline.raw,
+                bindings,
+                groups: stage.groups,
+                has_loops: stage.has_loops,
+            })
         };
         steps.iter().map(|stages| stages.iter().map(&mut bind).collect()).collect()
     }
 
-    pub fn workgroups(&self) -> u64 {
-        self.groups.into_iter().map(u64::from).product()
+    pub fn bands(&self) -> u32 {
+        self.groups[1]
     }
 
-    /// `clock_offset` is where the lap's [`Clock`] lies in the clock buffer.
-    pub fn record(&self, pass: &mut wgpu::ComputePass, clock_offset: u32) {
-        let [x, y, z] = self.groups;
+    pub fn workgroups_per_band(&self) -> u64 {
+        u64::from(self.groups[0]) * u64::from(self.groups[2])
+    }
+
+    /// `stride` is the bytes from one lap's [`Clock`] or one band's number to the next.
+    pub fn record(&self, pass: &mut wgpu::ComputePass, lap: u32, bands: &Range<u32>, stride: u32) {
         pass.set_pipeline(&self.pipeline);
-        pass.set_bind_group(0, &self.bindings, &[clock_offset]);
-        pass.dispatch_workgroups(x, y, z);
+        pass.set_bind_group(0, &self.bindings, &[lap * stride, bands.start * stride]);
+        pass.dispatch_workgroups(self.groups[0], bands.end - bands.start, self.groups[2]);
     }
 }
 
@@ -171,7 +190,7 @@ fn bind_group_layout(device: &Device, slabs: u32) -> wgpu::BindGroupLayout {
                 FIRST_SLAB_BINDING.. => wgpu::BufferBindingType::Storage { read_only: false },
                 _ => wgpu::BufferBindingType::Uniform,
             },
-            has_dynamic_offset: binding == CLOCK_BINDING,
+            has_dynamic_offset: matches!(binding, CLOCK_BINDING | BAND_BINDING),
             min_binding_size: None,
         },
         count: None,

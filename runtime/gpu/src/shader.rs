@@ -12,8 +12,11 @@ use crate::storage::{Array, Clock, Layout, PoolField, PoolId, SCAN_BLOCK, WorldF
 pub const LANES: u32 = 256;
 /// Binding 0 is the arguments.
 pub const CLOCK_BINDING: u32 = 1;
-pub const FIRST_SLAB_BINDING: u32 = 2;
-const MOST_GROUPS_ACROSS: u64 = 65_535;
+pub const BAND_BINDING: u32 = 2;
+pub const FIRST_SLAB_BINDING: u32 = 3;
+/// A stage's workgroups lie in at most this many rows, its *bands*, which can be submitted apart.
+/// A band of the longest pool is within the 65,535 workgroups of a dimension.
+pub const MOST_BANDS: u32 = 256;
 /// A uniform's structs are aligned to this many words.
 const STRUCT_WORDS: usize = 4;
 
@@ -25,6 +28,8 @@ pub struct Stage {
     /// The slab of each storage binding.
     pub slabs: Vec<usize>,
     pub groups: [u32; 3],
+    /// Whether a model's loops make its time hard to foresee.
+    pub has_loops: bool,
 }
 
 /// A [`Stage`] under construction. Whatever growth changes goes into the arguments and not the
@@ -155,8 +160,8 @@ impl<'l> Shader<'l> {
     /// The stage that runs at least this many threads.
     pub fn stage(&mut self, threads: impl Into<u64>) -> Stage {
         let groups = threads.into().div_ceil(LANES.into());
-        let down = groups.div_ceil(MOST_GROUPS_ACROSS).max(1);
-        let across = groups.div_ceil(down) as u32;
+        let across = groups.div_ceil(MOST_BANDS.into()).max(1);
+        let (across, down) = (across as u32, groups.div_ceil(across));
         self.number("groups_across", across);
         let slabs = self.write_accessors();
 
@@ -170,14 +175,16 @@ impl<'l> Shader<'l> {
         source += &format!(
             "}}\n\
              @group(0) @binding(0) var<uniform> args: Args;\n\
-             @group(0) @binding({CLOCK_BINDING}) var<uniform> clock: Clock;\n"
+             @group(0) @binding({CLOCK_BINDING}) var<uniform> clock: Clock;\n\
+             @group(0) @binding({BAND_BINDING}) var<uniform> first_band: vec4u;\n"
         );
         source += &self.code;
 
         let records = self.records.iter().flat_map(|(_, words)| words);
         let arguments =
             records.chain(self.numbers.iter().map(|(_, value)| value)).copied().collect();
-        Stage { name: self.name, source, arguments, slabs, groups: [across, down as u32, 1] }
+        let groups = [across, down as u32, 1];
+        Stage { name: self.name, source, arguments, slabs, groups, has_loops: false }
     }
 
     /// Binds the slabs that the arrays lie in, and only those. WGSL has no plain access to an atomic

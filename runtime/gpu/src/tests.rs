@@ -7,7 +7,7 @@ use myriad_world::executor::{Backend, Room};
 use myriad_world::{Authority, Limits, Model, Start};
 use proptest::prelude::*;
 
-use crate::storage::{Array, Layout, Sizing, peak_bytes};
+use crate::storage::{Array, Layout, Sizes, Sizing, peak_bytes};
 use crate::support::{gpu, seeded, sized};
 use crate::{Gpu, GpuOptions};
 
@@ -46,7 +46,8 @@ fn the_bytes_of_the_worlds_bound_their_heap_and_never_fall() {
     let batches = (prop::collection::vec(rooms, 1..20), chunks, 16..29u32, 0..100u32);
     let outcome = seeded(500).run(&batches, |(rooms, chunk_rows, slab_shift, more)| {
         let sizing = Sizing { chunk_rows, slab_words: 1 << slab_shift };
-        let layout = Layout::new(plan.clone(), &rooms, sizing).unwrap();
+        let layout =
+            Layout::new(plan.clone(), &Sizes::of_rooms(&plan, rooms.iter()), sizing).unwrap();
         let heap = layout.slabs.iter().sum::<u64>() - layout.home(Array::Log).words;
         let growing = 4 * (heap + heap.min(2 * sizing.slab_words));
         let claimed: u64 = rooms.iter().map(|room| peak_bytes(&plan, room, sizing)).sum();

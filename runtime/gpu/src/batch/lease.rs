@@ -11,6 +11,7 @@ use super::outcome::{Outcome, Progress, WorldOutcome};
 use super::pace::Leg;
 use super::rounds::Rounds;
 use super::schedule::Schedule;
+use super::state::state_pools;
 use super::{Batch, World};
 use crate::storage::{Array, MOST_LAPS, PoolField, WorldField};
 
@@ -24,11 +25,11 @@ impl Batch {
             let grants: Vec<u32> = owed.iter().map(|owed| circuits.min(*owed)).collect();
             let started = Instant::now();
             self.grant(&schedule, &grants)?;
-            let workgroups = self.recorder.submit(&self.device, &mut self.traffic, &schedule)?;
+            let load = self.recorder.submit(&self.device, &mut self.traffic, &schedule)?;
             let outcome = self.collect(&schedule)?;
 
             let (elapsed, all_were_busy) = (started.elapsed(), !grants.contains(&0));
-            let mut leg = Leg { circuits, any_ran_on: false, all_were_busy, workgroups, elapsed };
+            let mut leg = Leg { circuits, any_ran_on: false, all_were_busy, load, elapsed };
             for (index, granted) in grants.into_iter().enumerate().filter(|(_, grant)| *grant > 0) {
                 let report = &mut reports[index];
                 let progress = self.settle(&outcome, index, (&schedule, granted), report)?;
@@ -46,8 +47,8 @@ impl Batch {
             self.recorder.pace.learn(leg);
             self.loops.iter_mut().for_each(Rounds::learn);
         }
-        for (report, world) in reports.iter_mut().zip(&self.worlds) {
-            (report.tick, report.books) = (world.tick, world.books.clone());
+        for (index, (report, world)) in reports.iter_mut().zip(&self.worlds).enumerate() {
+            (report.tick, report.books) = (world.tick, self.books(index));
             if world.is_faulted {
                 report.status = Status::Faulted;
             } else if report.status == Status::Finished && world.has_stopped() {
@@ -104,7 +105,10 @@ impl Batch {
         }
         let world = &mut self.worlds[index];
         let progress = told.follow(grant, &mut world.cursor, &mut self.loops, report);
-        told.update(&mut world.books);
+        for pool in state_pools(&self.plan) {
+            self.used.set(layout.pool_id(pool), index, told.used(pool));
+        }
+        world.slots = told.field(WorldField::Slots);
         world.is_faulted = told.field(WorldField::Faulted) != 0;
         world.is_told_to_stop = told.is_told_to_stop();
         // A world that halted at a step with no pools has only met a full outbox, and goes on.
@@ -115,7 +119,8 @@ impl Batch {
         if !pools.is_empty() {
             let needs = pools.into_iter().filter_map(|pool| {
                 let needed = told.pool_field(PoolField::Needed, pool);
-                (needed > *self.rooms[index].pool(pool)).then_some((pool, needed.into()))
+                (needed > self.rooms.of(layout.pool_id(pool))[index])
+                    .then_some((pool, needed.into()))
             });
             report.status = Status::Paused(needs.collect());
         }

@@ -13,7 +13,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use myriad_kernel::{Error, Result};
-use myriad_world::executor::{Books, Executor, Founding, Lease, Report, Room, State, Traffic};
+use myriad_world::executor::{Executor, Founding, Lease, Report, Room, State, Traffic};
 use myriad_world::plan::Plan;
 
 use crate::device::Device;
@@ -21,7 +21,7 @@ use crate::pipeline::Dispatch;
 use crate::program::Program;
 use crate::shader::Stage;
 use crate::stages;
-use crate::storage::{Array, Heap, Layout, PoolField, PoolId, Reader, Sizing};
+use crate::storage::{Array, Heap, Layout, PoolField, PoolId, Reader, Sizes, Sizing};
 use outcome::Cursor;
 use recorder::Recorder;
 use rounds::Rounds;
@@ -34,7 +34,9 @@ pub struct Batch {
     recorder: Recorder,
     reader: Reader,
     worlds: Vec<World>,
-    rooms: Vec<Room>,
+    /// What each world may use of each pool, and what it holds there between ticks.
+    rooms: Sizes,
+    used: Sizes,
     loops: Vec<Rounds>,
     /// How many words of events the last leg had.
     event_words: u64,
@@ -46,9 +48,9 @@ pub struct Batch {
 }
 
 /// What the host knows of a world between calls.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct World {
-    books: Books,
+    slots: u32,
     tick: u32,
     cursor: Cursor,
     is_set_up: bool,
@@ -65,16 +67,15 @@ impl Batch {
         foundings: &[Founding],
     ) -> Result<Self> {
         let program = Program::new(&plan)?;
-        let rooms: Vec<Room> = foundings.iter().map(|founding| founding.room.clone()).collect();
+        let rooms = Sizes::of_rooms(&plan, foundings.iter().map(|founding| &founding.room));
         let layout = Layout::new(plan.clone(), &rooms, sizing)?;
         let stages = checked_stages(&device, &program, &layout)?;
         let heap = Heap::new(&device, layout)?;
-        let world =
-            |founding: &Founding| World { books: founding.books.clone(), ..World::default() };
         let mut batch = Self {
             recorder: Recorder::new(&device, &program, &stages, &heap)?,
             reader: Reader::default(),
-            worlds: foundings.iter().map(world).collect(),
+            worlds: vec![World::default(); foundings.len()],
+            used: Sizes::zeros(&plan, foundings.len()),
             loops: vec![Rounds::default(); program.loops.len()],
             event_words: 0,
             mirror: Vec::new(),
@@ -86,9 +87,14 @@ impl Batch {
             heap,
             rooms,
         };
-        let column = |at| foundings.iter().map(move |founding| founding.constants[at]);
-        let constants: Vec<u32> = (0..batch.plan.constants).flat_map(column).collect();
-        batch.write(Array::Constants, 0, &constants)?;
+        for at in 0..batch.plan.constants {
+            let column: Vec<u32> =
+                foundings.iter().map(|founding| founding.constants[at]).collect();
+            batch.write(Array::Constants, (at * column.len()) as u64, &column)?;
+        }
+        for (world, founding) in foundings.iter().enumerate() {
+            batch.set_books(world, &founding.books);
+        }
         batch.write_books(0..foundings.len())?;
         batch.write_chunks()?;
         batch.write_rooms()?;
@@ -120,15 +126,13 @@ impl Batch {
     }
 
     fn write_rooms(&mut self) -> Result<()> {
-        let (plan, rooms) = (&self.plan, &self.rooms);
-        let column = |pool: PoolId| rooms.iter().map(move |room| pool.room(plan, room));
-        let sizes: Vec<u32> = PoolId::all(plan).flat_map(column).collect();
-        self.write(Array::Books, self.heap.layout.pool_field(PoolField::Room, PoolId(0)), &sizes)
+        let start = self.heap.layout.pool_field(PoolField::Room, PoolId(0));
+        self.heap.write(&self.device, &mut self.traffic, (Array::Books, start), self.rooms.words())
     }
 }
 
 fn checked_stages(device: &Device, program: &Program, layout: &Layout) -> Result<Vec<Vec<Stage>>> {
-    let stages = stages::of(program, layout);
+    let stages = stages::of(program, layout, device.summary.storage_buffers as usize);
     stages.iter().flatten().try_for_each(|stage| Dispatch::check(device, stage))?;
     Ok(stages)
 }
@@ -137,7 +141,7 @@ impl Executor for Batch {
     fn grow(&mut self, grown: &[(usize, Room)]) -> Result<()> {
         let mut rooms = self.rooms.clone();
         for (world, room) in grown {
-            rooms[*world] = room.clone();
+            rooms.set_room(&self.plan, *world, room);
         }
         // A size that the device could not bind is refused here, with the batch intact.
         let layout = Layout::new(self.plan.clone(), &rooms, self.heap.layout.sizing)?;

@@ -1,8 +1,7 @@
 //! What the device says at the end of a leg, and each world's way through the leg as the log tells it.
 
 use myriad_kernel::Result;
-use myriad_kernel::ir::TableId;
-use myriad_world::executor::{Books, Pool, Receipt, Report};
+use myriad_world::executor::{Pool, Receipt, Report};
 use myriad_world::plan::WORLD_TABLE;
 
 use super::Batch;
@@ -98,6 +97,11 @@ impl WorldOutcome<'_> {
         report: &mut Report,
     ) -> Progress {
         let (program, end) = (self.program, self.field(WorldField::End));
+        if schedule.entries == 0 && end == granted * program.period() {
+            // Nothing was logged, so there are no loops either, and the world never halted.
+            cursor.step = None;
+            return Progress { circuits: granted, is_halted: false };
+        }
         let mut step = cursor.step.map_or(schedule.steps.start, |step| step as usize);
         let mut progress = Progress { circuits: 0, is_halted: false };
         let loop_with = |step| program.loops.iter().position(|body| body.contains(&step));
@@ -188,13 +192,11 @@ impl WorldOutcome<'_> {
         self.outcome.stops.get(row as usize).is_some_and(|stop| *stop != 0)
     }
 
-    /// Brings the books up to date. Derived tables count as empty in them.
-    pub fn update(&self, books: &mut Books) {
-        let used = |pool| self.pool_field(PoolField::Used, pool);
-        let tables = (0..).map(TableId).zip(&self.layout.plan.tables);
-        for ((id, table), rows) in tables.zip(&mut books.rows) {
-            *rows = if table.is_derived { 0 } else { used(Pool::Rows(id)) };
+    /// Derived tables count as empty.
+    pub fn used(&self, pool: Pool) -> u32 {
+        match pool {
+            Pool::Rows(table) if self.layout.plan.table(table).is_derived => 0,
+            _ => self.pool_field(PoolField::Used, pool),
         }
-        (books.slots, books.free) = (self.field(WorldField::Slots), used(Pool::Free));
     }
 }

@@ -4,13 +4,37 @@ use std::time::Duration;
 
 /// Desktops reset a GPU that one submission keeps busy for two seconds.
 const SUBMISSION_TIME: Duration = Duration::from_millis(100);
-/// The workgroups in a submission until the device has been timed: four million rows.
-const CAUTIOUS_SUBMISSION: u64 = 1 << 14;
+/// A submission until the device has been timed: four million rows, or a quarter million that loop.
+const CAUTIOUS_SUBMISSION: Load = Load { workgroups: 1 << 14, looping: 1 << 10 };
+/// Fewer workgroups than this leave a GPU partly idle, and so take no less time.
+const SMALLEST_SUBMISSION: u64 = 128;
 /// Launching this many idle workgroups is taken to cost about as much as one more wait.
 const WORKGROUPS_WORTH_A_WAIT: u64 = 1 << 16;
 
+/// An amount of work.
+#[derive(Clone, Copy, Default)]
+pub struct Load {
+    pub workgroups: u64,
+    /// Those of them that run a model's loops. One may take a thousand times as long as another.
+    pub looping: u64,
+}
+
+impl Load {
+    pub fn plus(self, other: Self) -> Self {
+        Self {
+            workgroups: self.workgroups + other.workgroups,
+            looping: self.looping + other.looping,
+        }
+    }
+
+    pub fn is_within(self, limit: Self) -> bool {
+        self.workgroups <= limit.workgroups && self.looping <= limit.looping
+    }
+}
+
 pub struct Pace {
-    pub workgroups_per_submission: u64,
+    /// The most that goes in one submission.
+    pub submission: Load,
     /// How many circuits the worlds may be expected to run before they have all paused.
     trusted_circuits: u32,
 }
@@ -21,13 +45,13 @@ pub struct Leg {
     /// Whether some world never halted, and whether every world did a tick in every circuit.
     pub any_ran_on: bool,
     pub all_were_busy: bool,
-    pub workgroups: u64,
+    pub load: Load,
     pub elapsed: Duration,
 }
 
 impl Default for Pace {
     fn default() -> Self {
-        Self { workgroups_per_submission: CAUTIOUS_SUBMISSION, trusted_circuits: 1 }
+        Self { submission: CAUTIOUS_SUBMISSION, trusted_circuits: 1 }
     }
 }
 
@@ -38,16 +62,22 @@ impl Pace {
         self.trusted_circuits.max((WORKGROUPS_WORTH_A_WAIT / workgroups_per_circuit.max(1)) as u32)
     }
 
-    pub fn learn(&mut self, Leg { circuits, any_ran_on, all_were_busy, workgroups, elapsed }: Leg) {
+    pub fn learn(&mut self, Leg { circuits, any_ran_on, all_were_busy, load, elapsed }: Leg) {
         self.trusted_circuits = if any_ran_on {
             self.trusted_circuits.max(2 * circuits)
         } else {
             (self.trusted_circuits / 2).max(1)
         };
-        // Idle worlds cost little, and would make the device seem faster than it is.
-        if all_were_busy && workgroups > 0 {
-            let affordable = workgroups as f64 * SUBMISSION_TIME.div_duration_f64(elapsed);
-            self.workgroups_per_submission = (affordable as u64).max(1);
+        // Either count is blamed for all of the time, so neither limit is too high.
+        for (limit, done) in [
+            (&mut self.submission.workgroups, load.workgroups),
+            (&mut self.submission.looping, load.looping),
+        ] {
+            let affordable = (done as f64 * SUBMISSION_TIME.div_duration_f64(elapsed)) as u64;
+            // Idle worlds cost little, and would make the device seem faster than it is.
+            if done > 0 && (all_were_busy || affordable < *limit) {
+                *limit = affordable.max(SMALLEST_SUBMISSION);
+            }
         }
     }
 }

@@ -1,15 +1,17 @@
 //! Records laps of dispatches, and cuts them into submissions.
 
+use std::ops::Range;
+
 use myriad_kernel::Result;
 use myriad_world::executor::Traffic;
 
-use super::pace::Pace;
+use super::pace::{Load, Pace};
 use super::schedule::Schedule;
 use super::timer::Timer;
 use crate::device::Device;
 use crate::pipeline::Dispatch;
 use crate::program::Program;
-use crate::shader::Stage;
+use crate::shader::{MOST_BANDS, Stage};
 use crate::storage::{Clock, Heap, MOST_LAPS};
 
 /// Submitting this often lets the device start while the host is still recording.
@@ -22,9 +24,43 @@ pub struct Recorder {
     clock: wgpu::Buffer,
     /// What that holds. A leg that starts as the last did uploads nothing for its ticks.
     clocks: Vec<Clock>,
+    /// The number of each band, picked likewise.
+    bands: wgpu::Buffer,
     pub pace: Pace,
     pub timer: Timer,
     pub bytes_uploaded: u64,
+}
+
+/// Some bands of a dispatch, at one point of a schedule.
+struct Slice<'d> {
+    lap: u32,
+    step: usize,
+    dispatch: &'d Dispatch,
+    bands: Range<u32>,
+}
+
+impl Slice<'_> {
+    fn load(&self) -> Load {
+        let workgroups = self.bands.len() as u64 * self.dispatch.workgroups_per_band();
+        Load { workgroups, looping: if self.dispatch.has_loops { workgroups } else { 0 } }
+    }
+}
+
+/// The work of a schedule, in order. Only a dispatch with more looping workgroups than `most` is cut.
+fn slices<'d>(
+    steps: &'d [Vec<Dispatch>],
+    schedule: &'d Schedule,
+    most: u64,
+) -> impl Iterator<Item = Slice<'d>> {
+    let cut = move |lap, step, dispatch: &'d Dispatch| {
+        let (all, affordable) = (dispatch.bands(), most / dispatch.workgroups_per_band());
+        let each = if dispatch.has_loops { affordable.clamp(1, all.into()) as u32 } else { all };
+        let slice = move |first| Slice { lap, step, dispatch, bands: first..all.min(first + each) };
+        (0..all).step_by(each as usize).map(slice)
+    };
+    (schedule.laps.iter())
+        .flat_map(|lap| lap.steps.clone().map(move |step| (lap.clock.lap, step)))
+        .flat_map(move |(lap, step)| steps[step].iter().flat_map(move |all| cut(lap, step, all)))
 }
 
 impl Recorder {
@@ -36,9 +72,12 @@ impl Recorder {
     ) -> Result<Self> {
         let laps = (MOST_LAPS as usize).max(program.loops.len() + 1);
         let usage = wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST;
+        let bands = (0..MOST_BANDS).flat_map(|band| vec![band; device.uniform_stride()]);
+        let bands = device.filled_buffer(&bands.collect::<Vec<_>>(), usage)?;
         let mut recorder = Self {
             steps: Vec::new(),
-            bytes_uploaded: 0,
+            bytes_uploaded: bands.size(),
+            bands,
             clock: device.buffer((4 * laps * device.uniform_stride()) as u64, usage)?,
             clocks: Vec::new(),
             pace: Pace::default(),
@@ -49,7 +88,7 @@ impl Recorder {
     }
 
     pub fn bind(&mut self, device: &Device, stages: &[Vec<Stage>], heap: &Heap) -> Result<()> {
-        self.steps = Dispatch::bind_all(device, stages, heap, &self.clock)?;
+        self.steps = Dispatch::bind_all(device, stages, heap, [&self.clock, &self.bands])?;
         let arguments = stages.iter().flatten().map(|stage| size_of_val(&stage.arguments[..]));
         self.bytes_uploaded += arguments.sum::<usize>() as u64;
         Ok(())
@@ -69,44 +108,41 @@ impl Recorder {
         self.clocks = clocks;
     }
 
-    /// Submits lap after lap, without waiting. Gives how many workgroups that was.
+    /// Submits lap after lap, without waiting. Gives how much work that was.
     pub fn submit(
         &mut self,
         device: &Device,
         traffic: &mut Traffic,
         schedule: &Schedule,
-    ) -> Result<u64> {
+    ) -> Result<Load> {
         self.set_clocks(device, schedule);
-        let lap_bytes = 4 * device.uniform_stride() as u32;
-        let mut entries = (schedule.laps.iter())
-            .flat_map(|lap| lap.steps.clone().map(move |step| (lap.clock.lap, step)))
-            .flat_map(|(lap, step)| self.steps[step].iter().map(move |work| (lap, step, work)))
-            .peekable();
-        let mut total = 0;
-        while entries.peek().is_some() {
-            let (mut submission, mut workgroups) = (Vec::new(), 0);
+        let (stride, limit) = (4 * device.uniform_stride() as u32, self.pace.submission);
+        let mut slices = slices(&self.steps, schedule, limit.looping).peekable();
+        let mut total = Load::default();
+        while let Some(first) = slices.next() {
+            let (mut load, mut submission) = (first.load(), vec![first]);
             while submission.len() < MOST_DISPATCHES
-                && workgroups < self.pace.workgroups_per_submission
-                && let Some(entry) = entries.next()
+                && let Some(next) = slices.next_if(|next| load.plus(next.load()).is_within(limit))
             {
-                workgroups += entry.2.workgroups();
-                submission.push(entry);
+                load = load.plus(next.load());
+                submission.push(next);
             }
             let is_timed = self.timer.is_on();
             device.submit(|encoder| {
                 // Only a whole compute pass can be timed on every device.
-                for run in submission.chunk_by(|a, b| !is_timed || (a.0, a.1) == (b.0, b.1)) {
+                let is_together = |a: &Slice, b: &Slice| (a.lap, a.step) == (b.lap, b.step);
+                for run in submission.chunk_by(|a, b| !is_timed || is_together(a, b)) {
                     let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
                         label: None,
-                        timestamp_writes: self.timer.writes_for(run[0].1),
+                        timestamp_writes: self.timer.writes_for(run[0].step),
                     });
-                    for (lap, _, dispatch) in run {
-                        dispatch.record(&mut pass, lap * lap_bytes);
+                    for Slice { lap, dispatch, bands, .. } in run {
+                        dispatch.record(&mut pass, *lap, bands, stride);
                     }
                 }
             })?;
             traffic.dispatches += submission.len() as u64;
-            total += workgroups;
+            total = total.plus(load);
         }
         self.timer.resolve(device)?;
         Ok(total)
@@ -114,11 +150,10 @@ impl Recorder {
 
     /// The most of this circuit that one leg may have.
     pub fn most_circuits(&self, circuit: &Schedule) -> u32 {
-        let dispatches =
-            circuit.laps.iter().flat_map(|lap| &self.steps[lap.steps.clone()]).flatten();
-        let workgroups = dispatches.clone().map(Dispatch::workgroups).sum();
+        let slices = || slices(&self.steps, circuit, self.pace.submission.looping);
+        let workgroups = slices().map(|slice| slice.load().workgroups).sum();
         (MOST_LAPS / circuit.laps_per_circuit())
             .min(self.pace.most_circuits(workgroups))
-            .min(self.timer.most_circuits(dispatches.count()))
+            .min(self.timer.most_circuits(slices().count()))
     }
 }

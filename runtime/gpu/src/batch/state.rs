@@ -8,22 +8,39 @@ use myriad_world::executor::{Books, Pool, State};
 use myriad_world::plan::{Plan, WORLD_TABLE};
 
 use super::Batch;
-use crate::storage::{Array, PoolField, WorldField};
+use crate::storage::{Array, PoolField, PoolId, WorldField};
 
 const FREE_LIST: [Array; 2] = [Array::FreeSlots, Array::FreeGenerations];
 
 impl Batch {
+    pub(super) fn books(&self, world: usize) -> Books {
+        let tables = (0..self.plan.tables.len()).map(TableId::new);
+        Books {
+            rows: tables.map(|table| self.used(Pool::Rows(table), world)).collect(),
+            slots: self.worlds[world].slots,
+            free: self.used(Pool::Free, world),
+        }
+    }
+
+    fn used(&self, pool: Pool, world: usize) -> u32 {
+        self.used.of(PoolId::of(&self.plan, pool))[world]
+    }
+
+    pub(super) fn set_books(&mut self, world: usize, books: &Books) {
+        self.worlds[world].slots = books.slots;
+        for pool in state_pools(&self.plan) {
+            self.used.set(PoolId::of(&self.plan, pool), world, used(books, pool));
+        }
+    }
+
     /// Tells the device the counts of some worlds.
     pub(super) fn write_books(&mut self, worlds: Range<usize>) -> Result<()> {
         let layout = &self.heap.layout;
-        let column = |count: &dyn Fn(&Books) -> u32| -> Vec<u32> {
-            self.worlds[worlds.clone()].iter().map(|world| count(&world.books)).collect()
-        };
-        let mut columns =
-            vec![(layout.world_field(WorldField::Slots), column(&|books| books.slots))];
-        for pool in state_pools(&self.plan) {
-            let start = layout.pool_field(PoolField::Used, layout.pool_id(pool));
-            columns.push((start, column(&|books| used(books, pool))));
+        let slots = self.worlds[worlds.clone()].iter().map(|world| world.slots).collect();
+        let mut columns = vec![(layout.world_field(WorldField::Slots), slots)];
+        for pool in state_pools(&self.plan).map(|pool| layout.pool_id(pool)) {
+            let used = self.used.of(pool)[worlds.clone()].to_vec();
+            columns.push((layout.pool_field(PoolField::Used, pool), used));
         }
         columns.iter().try_for_each(|(start, words)| {
             self.write(Array::Books, start + worlds.start as u64, words)
@@ -47,7 +64,7 @@ impl Batch {
                 }
             };
             // Anything longer would run into the next world's rows.
-            if rows > *self.rooms[world].pool(pool)
+            if rows > self.rooms.of(PoolId::of(&plan, pool))[world]
                 || columns.iter().any(|words| words.len() != rows as usize)
             {
                 return Err(Error::internal("a loaded state does not fit its books or its room"));
@@ -56,8 +73,9 @@ impl Batch {
                 self.write(array, first.into(), words)?;
             }
         }
+        self.set_books(world, &state.books);
         let loaded = &mut self.worlds[world];
-        (loaded.tick, loaded.books, loaded.is_set_up) = (state.tick, state.books.clone(), true);
+        (loaded.tick, loaded.is_set_up) = (state.tick, true);
         let totals = &state.tables[WORLD_TABLE.index()];
         loaded.is_told_to_stop = plan.stop.is_some_and(|stop| totals[stop.index()][0] != 0);
         self.write_books(world..world + 1)
@@ -67,7 +85,7 @@ impl Batch {
     fn stretch(&self, pool: Pool, worlds: &Range<usize>) -> Range<usize> {
         let Some(last) = worlds.clone().last() else { return 0..0 };
         let chunks = self.heap.layout.pool(self.heap.layout.pool_id(pool));
-        let end = chunks.first(last) + used(&self.worlds[last].books, pool);
+        let end = chunks.first(last) + self.used(pool, last);
         chunks.first(worlds.start) as usize..end as usize
     }
 
@@ -87,12 +105,12 @@ impl Batch {
 
     /// The states of the worlds that were just downloaded to the mirror.
     pub(super) fn mirrored_states(&self, worlds: Range<usize>) -> Vec<State<'_>> {
-        let blank = |world: &super::World| State {
-            tick: world.tick,
-            books: world.books.clone(),
+        let blank = |world: usize| State {
+            tick: self.worlds[world].tick,
+            books: self.books(world),
             ..State::default()
         };
-        let mut states: Vec<State> = self.worlds[worlds.clone()].iter().map(blank).collect();
+        let mut states: Vec<State> = worlds.clone().map(blank).collect();
         let mut rest = self.mirror.as_slice();
         for pool in state_pools(&self.plan) {
             let stretch = self.stretch(pool, &worlds);
@@ -115,7 +133,7 @@ impl Batch {
 }
 
 /// The pools that hold anything between ticks.
-fn state_pools(plan: &Plan) -> impl Iterator<Item = Pool> + use<> {
+pub(super) fn state_pools(plan: &Plan) -> impl Iterator<Item = Pool> + use<> {
     (0..plan.tables.len()).map(TableId::new).map(Pool::Rows).chain([Pool::Free])
 }
 

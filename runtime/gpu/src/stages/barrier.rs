@@ -4,7 +4,10 @@ use myriad_kernel::ir::{ColumnId, QueueId, TableId};
 use myriad_shaders::engine;
 use myriad_world::plan::{Barrier, Change, GENERATION_COLUMN, SLOT_COLUMN};
 
-use super::queue::{NO_PLANE, marks_shader, scan_marks, start_of, take_records, with_counting};
+use super::queue::{
+    NO_PLANE, each_thread, marks_shader, record_word, scan_marks, start_of, with_counting,
+    with_taking,
+};
 use super::{Site, with_log};
 use crate::shader::{Shader, Stage};
 use crate::storage::{Array, Plane, ReceiptField};
@@ -18,18 +21,13 @@ pub(super) fn stages(site: Site, barrier: &Barrier) -> Vec<Stage> {
     stages.push(plan(site, barrier));
     // Every table's ids must be on the free list before any table pops from it.
     let dying = barrier.changes.iter().filter(|change| change.has_deaths);
-    stages.extend(dying.clone().map(|change| holes(site, change.table)));
-    stages.extend(dying.map(|change| tail(site, change)));
-    for change in &barrier.changes {
-        stages.extend(change.queues.iter().map(|queue| births(site, change, *queue)));
-    }
+    stages.extend(dying.map(|change| holes(site, change.table)));
+    stages.extend(barrier.changes.iter().flat_map(|change| moves(site, change)));
     stages
 }
 
 fn with_ids(shader: &mut Shader, table: TableId) {
     shader
-        .pool("table", table)
-        .array("holes", Array::Holes(table))
         .array("slot", Array::column(table, SLOT_COLUMN))
         .array("generation", Array::column(table, GENERATION_COLUMN))
         .array("free_slot", Array::FreeSlots)
@@ -61,42 +59,63 @@ fn holes(site: Site, table: TableId) -> Stage {
     let mut shader = marks_shader(site, "barrier_holes", engine::BARRIER_HOLES);
     with_ids(&mut shader, table);
     shader
+        .pool("table", table)
+        .array("holes", Array::Holes(table))
         .number("dead_plane", start_of(site.layout, Plane::Dead(table)))
         .number("retired_plane", start_of(site.layout, Plane::Retired(table)))
         .stage(site.layout.pool(table).capacity())
 }
 
-fn tail(site: Site, change: &Change) -> Stage {
-    let table = change.table;
-    let mut shader = marks_shader(site, "barrier_tail", engine::BARRIER_TAIL);
-    let state = (0..site.layout.plan.table(table).state_columns).map(ColumnId::new);
-    let mut body = String::new();
-    for (number, column) in state.chain(change.carried.iter().copied()).enumerate() {
-        shader.array(format!("column{number}"), Array::column(table, column));
-        body += &format!("set_column{number}(hole, column{number}(survivor));\n");
-    }
-    shader
-        .code(format!("fn move_row(survivor: u32, hole: u32) {{\n{body}}}"))
-        .pool("table", table)
-        .array("holes", Array::Holes(table))
-        .number("dead_plane", start_of(site.layout, Plane::Dead(table)))
-        .constant("ROWS_PER_MOVER", ROWS_PER_MOVER)
-        .stage(site.layout.pool(table).capacity() / ROWS_PER_MOVER)
+/// A dispatch for each queue, of which the first also closes the holes that are left.
+fn moves(site: Site, change: &Change) -> Vec<Stage> {
+    let state = (0..site.layout.plan.table(change.table).state_columns).map(ColumnId::new);
+    let columns: Vec<_> = state.chain(change.carried.iter().copied()).collect();
+    let dispatches = change.queues.len().max(change.has_deaths.into());
+    let stages = |number: usize| {
+        site.in_parts(&columns, &|columns| {
+            let mut shader = marks_shader(site, "barrier_moves", "");
+            let (mut threads, mut body) = (0, String::new());
+            for column in columns {
+                shader.array(format!("column{}", column.0), Array::column(change.table, *column));
+            }
+            shader.pool("table", change.table).array("holes", Array::Holes(change.table));
+            if number == 0 && change.has_deaths {
+                threads = with_tail(&mut shader, change.table, columns);
+                body += "fill_holes(thread);";
+            }
+            if let Some(queue) = change.queues.get(number) {
+                threads = threads.max(with_births(&mut shader, change.table, *queue, columns));
+                body += "take_records(thread);";
+            }
+            each_thread(shader, threads, &body)
+        })
+    };
+    (0..dispatches).flat_map(stages).collect()
 }
 
-fn births(site: Site, change: &Change, queue: QueueId) -> Stage {
-    let (layout, table) = (site.layout, change.table);
-    let mut shader = marks_shader(site, "barrier_births", engine::BARRIER_BIRTHS);
-    with_ids(&mut shader, table);
+/// Gives how many threads it needs.
+fn with_tail(shader: &mut Shader, table: TableId, columns: &[ColumnId]) -> u32 {
+    let copy =
+        |ColumnId(column): &_| format!("set_column{column}(hole, column{column}(survivor));\n");
+    let body: String = columns.iter().map(copy).collect();
+    let layout = shader.layout;
+    shader
+        .code(engine::BARRIER_TAIL)
+        .code(format!("fn move_row(survivor: u32, hole: u32) {{\n{body}}}"))
+        .number("dead_plane", start_of(layout, Plane::Dead(table)))
+        .constant("ROWS_PER_MOVER", ROWS_PER_MOVER);
+    layout.pool(table).capacity() / ROWS_PER_MOVER
+}
+
+/// Likewise.
+fn with_births(shader: &mut Shader, table: TableId, queue: QueueId, columns: &[ColumnId]) -> u32 {
+    with_ids(shader, table);
     let mut body = String::new();
-    for word in 0..layout.plan.record_words(queue) as u32 {
-        let column = ColumnId(GENERATION_COLUMN.0 + 1 + word);
-        shader.array(format!("column{word}"), Array::column(table, column));
-        body += &format!("set_column{word}(at, record{word}(record));\n");
+    for ColumnId(column) in columns {
+        let Some(word) = column.checked_sub(GENERATION_COLUMN.0 + 1) else { continue };
+        let is_state = (word as usize) < shader.layout.plan.record_words(queue);
+        let value = if is_state { &record_word(shader, queue, word) } else { "0u" };
+        body += &format!("set_column{column}(at, {value});\n");
     }
-    for (number, column) in change.carried.iter().enumerate() {
-        shader.array(format!("carried{number}"), Array::column(table, *column));
-        body += &format!("set_carried{number}(at, 0u);\n");
-    }
-    take_records(shader, queue, &body)
+    with_taking(shader.code(engine::BARRIER_BIRTHS), queue, &body)
 }

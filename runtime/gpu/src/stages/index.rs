@@ -1,9 +1,11 @@
 //! Counts and ranks the members of cells, in the same three dispatches however crowded they are.
 
+use myriad_kernel::ir::Combine;
 use myriad_shaders::engine;
 use myriad_world::plan::{Index, NO_CELL};
 
 use super::Site;
+use super::tally::Tally;
 use crate::shader::{Shader, Stage};
 use crate::storage::Array;
 
@@ -39,7 +41,11 @@ pub(super) fn stages(site: Site, index: &Index) -> Vec<Stage> {
     clear.array("count", Array::Column(index.count));
     let mut link = shader("index_link", engine::INDEX_LINK);
     with_linking(&mut link);
-    link.atomic_array("count", Array::Column(index.count)).atomic_array("root", Array::Roots);
+    let tally = Tally::of_counts(site.layout, index.members, index.count);
+    tally.write(&mut link);
+    let add = tally.function(&mut link, Combine::Add, index.count);
+    link.code(format!("fn count_member(cell: u32) {{ {add}(cell, 1u); }}"));
+    link.atomic_array("root", Array::Roots);
     let Some(ranking) = index.ranking else {
         return vec![clear.stage(cells), link.stage(members)];
     };

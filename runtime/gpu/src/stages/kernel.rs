@@ -3,7 +3,7 @@
 use myriad_kernel::ir::{Bound, Kernel, Op, QueueId, TableId};
 use myriad_shaders::engine;
 use myriad_world::executor::Pool;
-use myriad_world::plan::GENERATION_COLUMN;
+use myriad_world::plan::{GENERATION_COLUMN, WORLD_TABLE};
 
 use super::Site;
 use super::reduce::{self, Total, with_strict_arithmetic, with_tree};
@@ -24,7 +24,7 @@ pub(super) fn stages(site: Site, pass: &DevicePass) -> Vec<Stage> {
     let totals: Vec<_> = pass.outputs.iter().copied().map(Total::Output).collect();
     let mut shader = row_shader(site, pass.table, &pass.kernel, Run::Working);
     let finish = ballots(&mut shader, pass) + &tile_reductions(&mut shader, pass.table, &totals);
-    stages.push(finished(shader, pass.table, &finish));
+    stages.push(finished(shader, pass.table, &pass.kernel, &finish));
     stages.extend(reduce::stages(site, pass.table, &totals));
     stages
 }
@@ -39,7 +39,7 @@ fn counting(site: Site, table: TableId, counter: &Kernel, queues: &[QueueId]) ->
         finish +=
             &format!("if here.exists {{ set_queue{number}_counts(here.at, pushed{number}); }}\n");
     }
-    let mut stages = vec![finished(shader, table, &finish)];
+    let mut stages = vec![finished(shader, table, counter, &finish)];
     stages.extend(reduce::stages(site, table, &totals));
 
     let pools: Vec<_> =
@@ -64,7 +64,7 @@ fn row_shader<'l>(site: Site<'l>, table: TableId, kernel: &Kernel, run: Run) -> 
     shader
         .code(engine::KERNEL)
         .pool("table", table)
-        .switch("HAS_LOOPS", kernel.ops().any(|op| *op == Op::Loop))
+        .switch("HAS_LOOPS", has_loops(kernel))
         .number("canary_turns", CANARY_TURNS)
         .number("canary_result", canary);
     for (QueueId(queue), _) in kernel.pushes() {
@@ -74,9 +74,14 @@ fn row_shader<'l>(site: Site<'l>, table: TableId, kernel: &Kernel, run: Run) -> 
     shader
 }
 
-fn finished(mut shader: Shader, table: TableId, finish: &str) -> Stage {
+fn has_loops(kernel: &Kernel) -> bool {
+    kernel.ops().any(|op| *op == Op::Loop)
+}
+
+fn finished(mut shader: Shader, table: TableId, kernel: &Kernel, finish: &str) -> Stage {
     let rows = shader.layout.pool(table).capacity();
-    shader.code(format!("fn finish_rows(lane: u32) {{\n{finish}}}")).stage(rows)
+    let stage = shader.code(format!("fn finish_rows(lane: u32) {{\n{finish}}}")).stage(rows);
+    Stage { has_loops: has_loops(kernel), ..stage }
 }
 
 /// The statements that mark the rows which died or pushed.
@@ -113,9 +118,9 @@ fn ballots(shader: &mut Shader, pass: &DevicePass) -> String {
     [open, vote, close].join("workgroupBarrier();\n")
 }
 
-/// The statements that reduce each tile's terms.
+/// The statements that reduce each tile's terms. The term of a world's own row is already the result.
 fn tile_reductions(shader: &mut Shader, table: TableId, totals: &[Total]) -> String {
-    if !totals.is_empty() {
+    if !totals.is_empty() && table != WORLD_TABLE {
         with_tree(shader, table);
     }
     let reduce = |(slot, total): (usize, &Total)| {
@@ -126,6 +131,11 @@ fn tile_reductions(shader: &mut Shader, table: TableId, totals: &[Total]) -> Str
                 format!("term{slot}")
             }
         };
+        if table == WORLD_TABLE {
+            let delivery = reduce::delivery(shader, slot, *total);
+            let names = format!("let world = here.world; let result = vec2({term}, 0u);");
+            return format!("if here.exists {{ {names} {delivery} }}\n");
+        }
         format!("reduce_tile({slot}u, {}u, lane, here, {term});\n", total.reduction())
     };
     totals.iter().enumerate().map(reduce).collect()

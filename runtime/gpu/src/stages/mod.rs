@@ -11,6 +11,7 @@ mod running;
 mod scan;
 mod sort;
 mod spelling;
+mod tally;
 
 use myriad_shaders::engine;
 
@@ -18,11 +19,11 @@ use crate::program::{Program, Work};
 use crate::shader::{Shader, Stage};
 use crate::storage::{Array, Layout};
 
-/// The stages of each step.
-pub fn of(program: &Program, layout: &Layout) -> Vec<Vec<Stage>> {
+/// The stages of each step, for a device that can bind so many slabs at once.
+pub fn of(program: &Program, layout: &Layout, most_slabs: usize) -> Vec<Vec<Stage>> {
     let stages = |(step, work): (usize, &Work)| {
         let (steps, entry) = (program.period(), program.first_entry(step));
-        let site = Site { layout, step: step as u32, steps, entry };
+        let site = Site { layout, step: step as u32, steps, entry, most_slabs };
         let mut stages = match work {
             Work::Gate(stop) => stop.iter().map(|stop| control::gate(site, *stop)).collect(),
             Work::Pass(pass) => kernel::stages(site, pass),
@@ -50,6 +51,7 @@ struct Site<'l> {
     steps: u32,
     /// Its first entry in the log.
     entry: u32,
+    most_slabs: usize,
 }
 
 impl<'l> Site<'l> {
@@ -57,6 +59,16 @@ impl<'l> Site<'l> {
         let mut shader = Shader::new(self.layout, name);
         shader.number("steps", self.steps).number("step", self.step);
         shader
+    }
+
+    /// One stage for all the columns, or else a stage for each few, so that each can be bound.
+    fn in_parts<T>(self, columns: &[T], stage_for: &impl Fn(&[T]) -> Stage) -> Vec<Stage> {
+        let whole = stage_for(columns);
+        if whole.slabs.len() <= self.most_slabs || columns.len() <= 1 {
+            return vec![whole];
+        }
+        let halves = columns.chunks(columns.len().div_ceil(2));
+        halves.flat_map(|half| self.in_parts(half, stage_for)).collect()
     }
 }
 

@@ -4,7 +4,9 @@ use myriad_kernel::ir::QueueId;
 use myriad_shaders::engine;
 use myriad_world::executor::Pool;
 
-use super::queue::{marks_shader, planes_of, scan_marks, take_records, with_counting};
+use super::queue::{
+    each_thread, marks_shader, planes_of, record_word, scan_marks, with_counting, with_taking,
+};
 use super::{Site, with_log};
 use crate::shader::Stage;
 use crate::storage::{Array, EventField};
@@ -29,8 +31,12 @@ pub(super) fn stages(site: Site, queue: QueueId, is_filled: bool) -> Vec<Stage> 
     if is_filled && words > 0 {
         let mut shader = marks_shader(site, "publish_copy", engine::PUBLISH_COPY);
         shader.array("outbox", Array::Outbox).number("record_words", words);
-        let copy = |word| format!("set_outbox(at + {word}u, record{word}(record));\n");
-        stages.push(take_records(shader, queue, &(0..words).map(copy).collect::<String>()));
+        let copy = |word| {
+            format!("set_outbox(at + {word}u, {});\n", record_word(&mut shader, queue, word))
+        };
+        let copy: String = (0..words).map(copy).collect();
+        let threads = with_taking(&mut shader, queue, &copy);
+        stages.push(each_thread(shader, threads, "take_records(thread);"));
     }
     stages
 }

@@ -69,13 +69,10 @@ pub fn with_counting(shader: &mut Shader, queues: &[QueueId]) {
     shader.code(engine::QUEUE_COUNT).list("queues", ("Queue", members), &queues);
 }
 
-/// The stage that calls `take_record` for each record. `copy` is the body of
-/// `copy_record(record, at)`, in which `record<n>(record)` is a word of it.
-pub fn take_records(mut shader: Shader, queue: QueueId, copy: &str) -> Stage {
+/// Adds `queue_take.wgsl`, and gives how many threads must call it. `copy` is the body of
+/// `copy_record(record, at)`.
+pub fn with_taking(shader: &mut Shader, queue: QueueId, copy: &str) -> u32 {
     let layout = shader.layout;
-    for word in 0..layout.plan.record_words(queue) as u32 {
-        shader.array(format!("record{word}"), Array::Records(queue, word));
-    }
     let (source, _) = PoolId::of_records(&layout.plan, queue);
     shader
         .code(engine::QUEUE_TAKE)
@@ -83,6 +80,18 @@ pub fn take_records(mut shader: Shader, queue: QueueId, copy: &str) -> Stage {
         .constant("PLANES", planes_of(layout, queue))
         .pool("source", source)
         .number("queue", layout.pool_id(Pool::Records(queue)).0)
-        .number("first_plane", start_of(layout, Plane::Pushed(queue, 0)))
-        .stage(layout.pool(source).capacity())
+        .number("first_plane", start_of(layout, Plane::Pushed(queue, 0)));
+    layout.pool(source).capacity()
+}
+
+/// An expression for a word of `record`.
+pub fn record_word(shader: &mut Shader, queue: QueueId, word: u32) -> String {
+    shader.array(format!("record{word}"), Array::Records(queue, word));
+    format!("record{word}(record)")
+}
+
+/// The stage in which each `thread` runs these statements.
+pub fn each_thread(mut shader: Shader, threads: u32, body: &str) -> Stage {
+    shader.code(engine::THREADS).code(format!("fn run_thread(thread: u32) {{ {body} }}"));
+    shader.stage(threads)
 }

@@ -50,7 +50,7 @@ pub fn with_tree(shader: &mut Shader, table: TableId) {
 }
 
 pub(super) fn stages(site: Site, table: TableId, totals: &[Total]) -> Vec<Stage> {
-    if totals.is_empty() {
+    if totals.is_empty() || table == WORLD_TABLE {
         return Vec::new();
     }
     let chunks = site.layout.pool(table);
@@ -97,8 +97,8 @@ fn level(
     stage
 }
 
-/// The statements that put `result` where it belongs.
-fn delivery(shader: &mut Shader, number: usize, total: Total) -> String {
+/// The statements that put the `result` of `world` where it belongs.
+pub(super) fn delivery(shader: &mut Shader, number: usize, total: Total) -> String {
     match total {
         Total::Records(queue) => {
             let pool = shader.layout.pool_id(Pool::Records(queue));

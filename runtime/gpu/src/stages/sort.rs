@@ -1,6 +1,6 @@
-//! Sorts by counting, in the same five dispatches for any keys, crowds and number of worlds.
+//! Sorts by counting, in at most five dispatches for any keys, crowds and number of worlds.
 
-use myriad_kernel::ir::{ColumnId, TableId};
+use myriad_kernel::ir::TableId;
 use myriad_shaders::engine;
 use myriad_world::plan::Sort;
 
@@ -32,13 +32,17 @@ pub(super) fn stages(site: Site, sort: &Sort) -> Vec<Stage> {
     with_linking(&mut gather);
     gather.atomic_array("count", Array::BucketCounts).array("listed", Array::BucketLists);
 
-    let mut place = shader(site, sort, "sort_place", engine::SORT_PLACE);
-    place.array("listed", Array::BucketLists).array("starts", Array::Column(sort.starts));
-    write_copying(&mut place, sort);
+    let place = |columns: &[usize]| {
+        let mut place = shader(site, sort, "sort_place", engine::SORT_PLACE);
+        place.array("listed", Array::BucketLists).array("starts", Array::Column(sort.starts));
+        write_copying(&mut place, sort, columns);
+        place.stage(members.max(buckets))
+    };
 
     let mut stages = vec![count.stage(members)];
     stages.extend(scan.stages(site));
-    stages.extend([gather.stage(members), place.stage(members.max(buckets))]);
+    stages.push(gather.stage(members));
+    stages.extend(site.in_parts(&Vec::from_iter(0..sort.columns.len()), &place));
     stages
 }
 
@@ -67,16 +71,17 @@ fn shader<'l>(site: Site<'l>, sort: &Sort, name: &'static str, code: &str) -> Sh
     shader
 }
 
-fn write_copying(shader: &mut Shader, sort: &Sort) {
+/// `columns` are positions in [`Sort::columns`].
+fn write_copying(shader: &mut Shader, sort: &Sort, columns: &[usize]) {
     let copies = by_source(sort, |number| {
         let source = &sort.sources[number];
-        let copy = |(at, (from, to)): (usize, (&ColumnId, &ColumnId))| {
-            shader.array(format!("source{number}_column{at}"), Array::column(source.table, *from));
-            shader.array(format!("sorted{at}"), Array::column(sort.target, *to));
+        let copy = |at: &usize| {
+            let (from, to) = (source.columns[*at], sort.columns[*at]);
+            shader.array(format!("source{number}_column{at}"), Array::column(source.table, from));
+            shader.array(format!("sorted{at}"), Array::column(sort.target, to));
             format!("set_sorted{at}(sorted, source{number}_column{at}(at)); ")
         };
-        source.columns.iter().zip(&sort.columns).enumerate().map(copy).collect::<String>()
-            + "return;"
+        columns.iter().map(copy).collect::<String>() + "return;"
     });
     shader.code(format!("fn copy_member(world: u32, member: u32, sorted: u32) {{\n{copies}}}"));
 }

@@ -7,6 +7,7 @@ use myriad_kernel::print;
 use myriad_world::executor::Pool;
 use myriad_world::plan::WORLD_TABLE;
 
+use super::tally::Tally;
 use crate::shader::Shader;
 use crate::storage::Array;
 
@@ -20,8 +21,10 @@ pub enum Run {
 
 /// Writes `run_row`. It leaves its results in `despawned`, `pushed<queue>` and `term<slot>`.
 pub fn write_row_function(shader: &mut Shader, table: TableId, kernel: &Kernel, run: Run) {
+    let tally = Tally::of_kernel(shader.layout, table, kernel);
+    tally.write(shader);
     let mut speller =
-        Speller { shader, table, run, helpers: BTreeSet::new(), prologue: BTreeSet::new() };
+        Speller { shader, table, run, tally, helpers: BTreeSet::new(), prologue: BTreeSet::new() };
     let body = print::wgsl(kernel, &mut |inst| speller.spell(&inst.op));
     let Speller { helpers, prologue, .. } = speller;
     shader.code(String::from_iter(helpers));
@@ -32,6 +35,7 @@ struct Speller<'s, 'l> {
     shader: &'s mut Shader<'l>,
     table: TableId,
     run: Run,
+    tally: Tally,
     /// Declarations that go before the function, and statements that open it.
     helpers: BTreeSet<String>,
     prologue: BTreeSet<String>,
@@ -92,17 +96,12 @@ impl Speller<'_, '_> {
 
     /// After a fault a row number may be anything, and could reach into another world.
     fn scatter(&mut self, combine: Combine, target: ColumnRef) -> String {
-        let name = self.column(target);
-        self.shader.atomic_array(&name, Array::Column(target));
-        let verb = match combine {
-            Combine::Add => "add",
-            Combine::Max => "max",
-        };
+        let function = self.tally.function(self.shader, combine, target);
         self.helpers.insert(format!(
-            "fn scatter_{verb}_{name}(at: u32, word: u32) -> u32 {{\n\
-             var found = 0u; if !faulted {{ found = {verb}_{name}(at, word); }} return found;\n}}\n"
+            "fn scatter_{function}(at: u32, word: u32) -> u32 {{\n\
+             var found = 0u; if !faulted {{ found = {function}(at, word); }} return found;\n}}\n"
         ));
-        format!("scatter_{verb}_{name}")
+        format!("scatter_{function}")
     }
 
     fn push(&mut self, queue: QueueId, record: &[Value]) -> String {

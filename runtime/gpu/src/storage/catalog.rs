@@ -1,10 +1,8 @@
 //! Lists the arrays that a plan needs, and their lengths.
 
-use std::collections::BTreeMap;
-
 use myriad_kernel::ir::{Bound, ColumnId, ColumnRef, QueueId, TableId};
 use myriad_world::executor::Pool;
-use myriad_world::plan::{Plan, Step};
+use myriad_world::plan::{Plan, Step, WORLD_TABLE};
 
 use super::pools::{Extent, has_deaths};
 use super::{EventField, MARKS_PER_WORD, Note, PoolField, PoolId, ReceiptField, WorldField};
@@ -78,27 +76,30 @@ pub enum Plane {
     Pushed(QueueId, u32),
 }
 
-#[derive(Default)]
+/// The authority asks for one of these several times for each world, so it keeps plain lists.
 pub struct Catalog {
-    /// The words in each array.
-    pub arrays: BTreeMap<Array, u64>,
+    /// The words in each array that has one use, and in each that steps share.
+    owned: Vec<(Array, u64)>,
+    shared: Vec<(Array, u64)>,
     /// The table of each plane, and its first word in [`Array::Marks`].
-    pub planes: BTreeMap<Plane, (TableId, u64)>,
+    pub planes: Vec<(Plane, (TableId, u64))>,
 }
 
 impl Catalog {
     pub fn new(plan: &Plan, worlds: u64, pools: &[Extent]) -> Self {
-        let mut catalog = Self::default();
+        let columns: usize = plan.tables.iter().map(|table| table.columns.len() + 1).sum();
+        let (owned, shared) = (Vec::with_capacity(columns), Vec::with_capacity(32));
+        let mut catalog = Self { owned, shared, planes: Vec::new() };
         let fields =
             u64::from(WorldField::COUNT) + u64::from(PoolField::COUNT) * pools.len() as u64;
-        catalog.need(Array::Books, worlds * fields);
-        catalog.need(Array::Constants, worlds * plan.constants as u64);
-        catalog.need(Array::Owners, pools.iter().map(|pool| pool.chunks).sum());
-        catalog.need(Array::Log, worlds * u64::from(log_entries_of(plan)));
-        catalog.need(Array::OutboxFill, 1);
+        catalog.owned.push((Array::Books, worlds * fields));
+        catalog.owned.push((Array::Constants, worlds * plan.constants as u64));
+        catalog.owned.push((Array::Owners, pools.iter().map(|pool| pool.chunks).sum()));
+        catalog.owned.push((Array::Log, worlds * u64::from(log_entries_of(plan))));
+        catalog.owned.push((Array::OutboxFill, 1));
         catalog.need(Array::Outbox, 0);
         for free in [Array::FreeSlots, Array::FreeGenerations] {
-            catalog.need(free, pools[PoolId::of(plan, Pool::Free).index()].rows);
+            catalog.owned.push((free, pools[PoolId::of(plan, Pool::Free).index()].rows));
         }
         catalog.add_tables(plan, pools);
         catalog.add_queues(plan, pools);
@@ -106,33 +107,46 @@ impl Catalog {
             catalog.add_step(plan, step, worlds, pools);
         }
         // The count of marks is also asked for just past the last plane.
-        let marks = catalog.arrays.get(&Array::Marks).unwrap_or(&0) + 1;
+        let marks = *catalog.length(Array::Marks) + 1;
         catalog.need(Array::Marks, marks);
-        catalog.need(Array::MarkPrefixes, marks);
-        catalog.need(Array::MarkBlocks, marks.div_ceil(SCAN_BLOCK.into()));
+        catalog.owned.push((Array::MarkPrefixes, marks));
+        catalog.owned.push((Array::MarkBlocks, marks.div_ceil(SCAN_BLOCK.into())));
         catalog
+    }
+
+    pub fn arrays(&self) -> impl Iterator<Item = (Array, u64)> {
+        self.owned.iter().chain(&self.shared).copied()
+    }
+
+    /// The words in an array that steps share.
+    fn length(&mut self, array: Array) -> &mut u64 {
+        let at = self.shared.iter().take_while(|(known, _)| *known != array).count();
+        if at == self.shared.len() {
+            self.shared.push((array, 0));
+        }
+        &mut self.shared[at].1
     }
 
     /// Steps run one at a time, so those that need the same scratch share it.
     fn need(&mut self, array: Array, words: u64) {
-        let length = self.arrays.entry(array).or_default();
+        let length = self.length(array);
         *length = words.max(*length);
     }
 
     fn add_plane(&mut self, plane: Plane, table: TableId, pools: &[Extent]) {
-        let marks = self.arrays.entry(Array::Marks).or_default();
-        self.planes.insert(plane, (table, *marks));
-        *marks += pools[table.index()].rows.div_ceil(MARKS_PER_WORD.into());
+        let start = *self.length(Array::Marks);
+        self.planes.push((plane, (table, start)));
+        *self.length(Array::Marks) += pools[table.index()].rows.div_ceil(MARKS_PER_WORD.into());
     }
 
     fn add_tables(&mut self, plan: &Plan, pools: &[Extent]) {
         for (id, table) in (0..).map(TableId).zip(&plan.tables) {
             let rows = pools[id.index()].rows;
             for column in (0..table.columns.len()).map(ColumnId::new) {
-                self.need(Array::column(id, column), rows);
+                self.owned.push((Array::column(id, column), rows));
             }
             let dies = has_deaths(plan, id);
-            self.need(Array::Holes(id), if dies { rows } else { 0 });
+            self.owned.push((Array::Holes(id), if dies { rows } else { 0 }));
             if dies {
                 self.add_plane(Plane::Dead(id), id, pools);
                 self.add_plane(Plane::Retired(id), id, pools);
@@ -145,13 +159,14 @@ impl Catalog {
         for (id, queue) in (0..).map(QueueId).zip(&plan.queues) {
             let (pool, layers) = PoolId::of_records(plan, id);
             for word in 0..plan.record_words(id) as u32 {
-                self.need(Array::Records(id, word), u64::from(layers) * pools[pool.index()].rows);
+                self.owned
+                    .push((Array::Records(id, word), u64::from(layers) * pools[pool.index()].rows));
             }
             if queue.bound == Bound::Counted {
                 let source = pools[queue.source.index()];
                 counted[queue.source.index()] += 1;
-                self.need(Array::Offsets(id), source.rows);
-                self.need(Array::OffsetBlocks(id), source.rows.div_ceil(SCAN_BLOCK.into()));
+                self.owned.push((Array::Offsets(id), source.rows));
+                self.owned.push((Array::OffsetBlocks(id), source.rows.div_ceil(SCAN_BLOCK.into())));
                 self.need(Array::Partials, 2 * counted[queue.source.index()] * source.tiles);
             } else {
                 (0..layers).for_each(|n| self.add_plane(Plane::Pushed(id, n), queue.source, pools));
@@ -169,6 +184,7 @@ impl Catalog {
         let rows = |table: TableId| pools[table.index()].rows;
         let notes = worlds * u64::from(Note::COUNT) * pools.len() as u64;
         match step {
+            Step::Pass(pass) if pass.table == WORLD_TABLE => {}
             Step::Pass(pass) => {
                 let outputs = pass.outputs.len() as u64;
                 self.need(Array::Partials, 2 * outputs * pools[pass.table.index()].tiles);
@@ -193,8 +209,7 @@ impl Catalog {
                 let (pool, layers) = PoolId::of_records(plan, *queue);
                 let records = u64::from(layers) * pools[pool.index()].rows;
                 // Worlds may stand at different steps, so each queue has a share of its own.
-                *self.arrays.entry(Array::Outbox).or_default() +=
-                    records * plan.record_words(*queue) as u64;
+                *self.length(Array::Outbox) += records * plan.record_words(*queue) as u64;
                 self.need(Array::Notes, notes);
             }
             Step::Resize(_) | Step::Repeat(_) => {}

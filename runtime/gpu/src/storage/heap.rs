@@ -5,7 +5,8 @@ use std::ops::Range;
 use myriad_kernel::Result;
 use myriad_world::executor::Traffic;
 
-use super::layout::Move;
+use super::mover::Mover;
+use super::moves::Moves;
 use super::{Array, Layout, Piece};
 use crate::device::Device;
 
@@ -17,14 +18,6 @@ pub struct Heap {
     slabs: Vec<wgpu::Buffer>,
     /// The words uploaded since the device was last waited for.
     staged: u64,
-}
-
-/// A copy from an old slab, in words.
-struct SlabCopy {
-    source: usize,
-    from: u64,
-    to: u64,
-    words: u64,
 }
 
 impl Heap {
@@ -85,20 +78,17 @@ impl Heap {
     /// Moves everything to a larger layout, on the device. It fills one new slab at a time and
     /// frees the old ones behind it, so it never needs more than two slabs to spare.
     pub fn relocate(&mut self, device: &Device, traffic: &mut Traffic, new: Layout) -> Result<()> {
-        let copies = self.copies_to(&new);
+        let Moves { runs, transfers } = Moves::between(&self.layout, &new);
+        let mover = Mover::new(device, traffic, &runs)?;
         let mut last_use = vec![0; self.slabs.len()];
-        for (slab, copies) in copies.iter().enumerate() {
-            copies.iter().for_each(|copy| last_use[copy.source] = slab);
+        for (slab, transfers) in transfers.iter().enumerate() {
+            transfers.iter().for_each(|transfer| last_use[transfer.source.slab] = slab);
         }
         let is_large = self.layout.slabs.iter().sum::<u64>() > 2 * new.sizing.slab_words;
         let old = std::mem::take(&mut self.slabs);
-        for (at, (words, copies)) in new.slabs.iter().zip(copies).enumerate() {
+        for (at, (words, transfers)) in new.slabs.iter().zip(&transfers).enumerate() {
             let slab = new_slab(device, *words)?;
-            let filling = device.submit(|encoder| {
-                for SlabCopy { source, from, to, words } in copies {
-                    encoder.copy_buffer_to_buffer(&old[source], 4 * from, &slab, 4 * to, 4 * words);
-                }
-            })?;
+            let filling = mover.fill(traffic, &slab, &old, transfers)?;
             self.slabs.push(slab);
             let spent: Vec<_> =
                 old.iter().zip(&last_use).filter(|(_, last)| **last == at).collect();
@@ -110,23 +100,6 @@ impl Heap {
         }
         self.layout = new;
         Ok(())
-    }
-
-    /// The copies that fill each new slab.
-    fn copies_to(&self, new: &Layout) -> Vec<Vec<SlabCopy>> {
-        let mut copies: Vec<_> = new.slabs.iter().map(|_| Vec::new()).collect();
-        for Move { array, from, to, words } in self.layout.moves_to(new) {
-            let mut done = 0;
-            while done < words {
-                let (from, to) =
-                    (self.layout.locate(array, from + done), new.locate(array, to + done));
-                let words = (words - done).min(from.words).min(to.words);
-                let copy = SlabCopy { source: from.slab, from: from.offset, to: to.offset, words };
-                copies[to.slab].push(copy);
-                done += words;
-            }
-        }
-        copies
     }
 }
 

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use myriad_kernel::Result;
 use myriad_kernel::ir::TableId;
-use myriad_world::executor::{Pool, Room};
+use myriad_world::executor::Pool;
 use myriad_world::plan::{Plan, Step};
 
 use super::catalog::{Catalog, log_entries_of};
 use super::pools::Chunks;
-use super::{Array, MARKS_PER_WORD, Plane, PoolField, PoolId, Sizing, WorldField};
+use super::{Array, Plane, PoolField, PoolId, Sizes, Sizing, WorldField};
 use crate::device::too_large;
 
 /// The most ticks and rounds between two waits.
@@ -34,15 +34,6 @@ pub struct Home {
     pub words: u64,
 }
 
-/// Words of an array that growth carries from one position to another.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Move {
-    pub array: Array,
-    pub from: u64,
-    pub to: u64,
-    pub words: u64,
-}
-
 pub struct Layout {
     pub plan: Arc<Plan>,
     pub sizing: Sizing,
@@ -52,17 +43,19 @@ pub struct Layout {
     pub pools: Vec<Chunks>,
     /// The words in each slab.
     pub slabs: Vec<u64>,
-    homes: BTreeMap<Array, Home>,
-    planes: BTreeMap<Plane, (TableId, u64)>,
+    pub(super) homes: BTreeMap<Array, Home>,
+    pub(super) planes: BTreeMap<Plane, (TableId, u64)>,
 }
 
 impl Layout {
-    pub fn new(plan: Arc<Plan>, rooms: &[Room], sizing: Sizing) -> Result<Self> {
-        let pools = PoolId::all(&plan).map(|pool| Chunks::new(&plan, pool, rooms, sizing));
+    pub fn new(plan: Arc<Plan>, rooms: &Sizes, sizing: Sizing) -> Result<Self> {
+        let pools = PoolId::all(&plan).map(|pool| Chunks::new(&plan, pool, rooms.of(pool), sizing));
         let pools = pools.collect::<Result<Vec<_>>>()?;
-        let worlds = rooms.len() as u64;
+        let worlds = rooms.worlds() as u64;
         let extents: Vec<_> = pools.iter().map(Chunks::extent).collect();
-        let Catalog { mut arrays, planes } = Catalog::new(&plan, worlds, &extents);
+        let catalog = Catalog::new(&plan, worlds, &extents);
+        let mut arrays: BTreeMap<_, _> = catalog.arrays().collect();
+        let planes = catalog.planes.into_iter().collect();
         let (least, spare) = (log_entries_of(&plan), |words: u64| words.min(sizing.slab_words / 4));
         let affordable = (spare(MOST_LOG_WORDS) / worlds.max(1)) as u32;
         let log_entries = affordable.clamp(least, least.saturating_mul(MOST_LAPS));
@@ -132,39 +125,6 @@ impl Layout {
         let column = WorldField::COUNT + field as u32 * self.pools.len() as u32 + pool.0;
         u64::from(column) * u64::from(self.worlds)
     }
-
-    /// All that must be copied for `new` to hold what this does, even in the middle of a tick.
-    pub(super) fn moves_to(&self, new: &Self) -> Vec<Move> {
-        let runs: Vec<_> = self.pools.iter().zip(&new.pools).map(|(a, b)| runs(a, b)).collect();
-        let mut moves = Vec::new();
-        let mut carry = |array, pool: PoolId, starts: [u64; 2], rows_per_word: u64| {
-            moves.extend(runs[pool.index()].iter().map(|[from, to, rows]| Move {
-                array,
-                from: starts[0] + from / rows_per_word,
-                to: starts[1] + to / rows_per_word,
-                words: rows / rows_per_word,
-            }));
-        };
-        for (plane, (table, start)) in &self.planes {
-            let starts = [*start, new.planes[plane].1];
-            carry(Array::Marks, (*table).into(), starts, MARKS_PER_WORD.into());
-        }
-        for array in self.homes.keys().copied() {
-            let (pool, layers) = match array {
-                Array::Column(column) => (column.table.into(), 1),
-                Array::Records(queue, _) => PoolId::of_records(&self.plan, queue),
-                Array::FreeSlots | Array::FreeGenerations => (self.pool_id(Pool::Free), 1),
-                _ => continue,
-            };
-            for layer in 0..u64::from(layers) {
-                let start = |layout: &Self| layer * u64::from(layout.pool(pool).capacity());
-                carry(array, pool, [start(self), start(new)], 1);
-            }
-        }
-        let whole = |array| Move { array, from: 0, to: 0, words: self.home(array).words };
-        moves.extend([Array::Books, Array::Constants].map(whole));
-        moves
-    }
 }
 
 fn place(slabs: &mut Vec<u64>, words: u64, slab_words: u64) -> Home {
@@ -183,18 +143,4 @@ fn place(slabs: &mut Vec<u64>, words: u64, slab_words: u64) -> Home {
     }
     slabs.push(end);
     home
-}
-
-/// Each run of rows that moves as one: its old position, its new one and its length.
-fn runs(old: &Chunks, new: &Chunks) -> Vec<[u64; 3]> {
-    let mut runs: Vec<[u64; 3]> = Vec::new();
-    for (old, new) in old.spans().zip(new.spans()) {
-        let [from, to] = [old.start, new.start].map(u64::from);
-        let rows = old.len().min(new.len()) as u64;
-        match runs.last_mut() {
-            Some(run) if run[0] + run[2] == from && run[1] + run[2] == to => run[2] += rows,
-            _ => runs.push([from, to, rows]),
-        }
-    }
-    runs
 }

@@ -8,7 +8,10 @@ mod catalog;
 mod fields;
 mod heap;
 mod layout;
+mod mover;
+mod moves;
 mod pools;
+mod sizes;
 mod transfer;
 
 pub use catalog::{Array, Plane, SCAN_BLOCK, log_entries};
@@ -16,10 +19,11 @@ pub use fields::{Clock, EventField, Note, PoolField, ReceiptField, WorldField};
 pub use heap::Heap;
 pub use layout::{Layout, MOST_LAPS};
 pub use pools::{MARKS_PER_WORD, PoolId};
+pub use sizes::Sizes;
 pub use transfer::{Piece, Reader};
 
 use myriad_world::executor::Room;
-use myriad_world::plan::Plan;
+use myriad_world::plan::{Plan, Step};
 
 /// The sizes that a backend's options and its device fix.
 #[derive(Clone, Copy, Debug)]
@@ -36,6 +40,8 @@ pub fn peak_bytes(plan: &Plan, room: &Room, sizing: Sizing) -> u64 {
     let extents: Vec<_> =
         PoolId::all(plan).map(|pool| pools::Extent::bound(plan, pool, room, sizing)).collect();
     let catalog = catalog::Catalog::new(plan, 1, &extents);
-    let words: u64 = catalog.arrays.values().map(|words| layout::aligned(*words)).sum();
-    4 * (words + words.min(2 * sizing.slab_words))
+    let words: u64 = catalog.arrays().map(|(_, words)| layout::aligned(words)).sum();
+    let may_pause = |step: &Step| matches!(step, Step::Barrier(_) | Step::Resize(_));
+    let may_grow = !plan.queues.is_empty() || plan.steps().any(may_pause);
+    4 * (words + if may_grow { words.min(2 * sizing.slab_words) } else { 0 })
 }

@@ -94,8 +94,8 @@ pub struct Chunks {
 }
 
 impl Chunks {
-    pub fn new(plan: &Plan, pool: PoolId, rooms: &[Room], sizing: Sizing) -> Result<Self> {
-        let sizes = rooms.iter().map(|room| u64::from(pool.room(plan, room)));
+    pub fn new(plan: &Plan, pool: PoolId, rooms: &[u32], sizing: Sizing) -> Result<Self> {
+        let sizes = rooms.iter().copied().map(u64::from);
         let mean = sizes.clone().sum::<u64>() / rooms.len().max(1) as u64;
         let fitting = 1 << (mean / CHUNKS_PER_ROOM).clamp(1, LARGEST_DEFAULT_CHUNK).ilog2();
         let rows = pool.forced_chunk(sizing).unwrap_or(fitting).max(pool.smallest_chunk(plan));

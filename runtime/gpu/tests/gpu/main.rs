@@ -11,8 +11,10 @@ mod loops;
 mod models;
 mod plans;
 mod reductions;
+mod scale;
 mod sorts;
 mod support;
+mod tallies;
 mod traffic;
 mod twin;
 

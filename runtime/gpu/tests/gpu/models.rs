@@ -113,7 +113,7 @@ fn the_models_with_neighbours_loops_and_stops_match() {
         ("flocking", &[("birds", 100)], 4),
         ("forest-fire", &[("size", 12)], 40),
         ("reactions", &[], 3),
-        ("schelling", &[], 3),
+        ("schelling", &[("size", 12), ("agents", 120)], 3),
         ("wright-fisher", &[], 10),
     ] {
         let model = Model::load(name).unwrap();

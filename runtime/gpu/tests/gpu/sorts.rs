@@ -131,8 +131,8 @@ fn thousands_of_worlds_share_the_dispatches_of_one() {
         twin.compare(0..worlds.len());
         (after.dispatches - before.dispatches, after.waits - before.waits)
     });
-    // A running total of more than one block takes two more in each tick.
-    assert_eq!([one, thousands], [(2 * 12, 1), (2 * 14, 1)]);
+    // Only their scans are longer: by one dispatch for the buckets, and two for the running total.
+    assert_eq!([one, thousands], [(2 * 11, 1), (2 * 14, 1)]);
 }
 
 #[test]

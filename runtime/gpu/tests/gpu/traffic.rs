@@ -40,23 +40,25 @@ fn steady_dispatches(run: &mut Authority, measured: bool) -> u64 {
 }
 
 #[test]
-fn a_lease_takes_one_wait_and_the_same_dispatches_for_any_number_of_worlds() {
+fn a_lease_takes_one_wait_and_nearly_the_same_dispatches_for_any_number_of_worlds() {
     let gpu = gpu!();
     let [one, thousand] = [1, 1000].map(|worlds| {
         let mut run =
             start(&gpu, "wolf-sheep", worlds, &[("size", 3), ("sheep", 6), ("wolves", 2)]);
         [false, true].map(|measured| steady_dispatches(&mut run, measured))
     });
-    assert_eq!(one, thousand);
+    // The scan of each of the two barriers takes a second pass once it is long.
+    assert_eq!(one.map(|dispatches| dispatches + 2), thousand);
 }
 
 #[test]
 fn the_bundled_models_take_no_more_dispatches_than_documented() {
     let gpu = gpu!();
     let models = [
-        ("wolf-sheep", &[][..], [27, 30]),
-        ("microbes", &[], [7, 10]),
+        ("wolf-sheep", &[][..], [23, 26]),
+        ("microbes", &[], [5, 8]),
         ("life", &[("size", 64)], [2, 5]),
+        ("circles", &[("width", 6)], [7, 10]),
     ];
     for (name, settings, documented) in models {
         let mut run = start(&gpu, name, 1, settings);
