@@ -9,6 +9,7 @@ mod column;
 mod compiler;
 mod generate;
 mod index;
+mod join;
 mod lanes;
 mod pass;
 mod prelude;

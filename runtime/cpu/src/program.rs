@@ -13,10 +13,13 @@ use tempfile::TempDir;
 use crate::cache::Cache;
 use crate::compiler::Compiler;
 use crate::generate::{PassFunctions, Signature, generate};
+use crate::join::{Join, with_joins};
 use crate::prelude::abi::Entry;
 
 pub struct Program {
-    pub plan: Arc<Plan>,
+    /// The plan, with kernels that expect the `joins`.
+    pub plan: Plan,
+    joins: Vec<Join>,
     /// For each of [`Plan::steps`] that is a pass, its functions.
     passes: Vec<Option<PassFunctions<Function>>>,
     /// Keeps the entries valid.
@@ -31,6 +34,7 @@ pub struct Function {
 
 impl Program {
     pub fn build(plan: Arc<Plan>, compiler: &Compiler, cache: Option<&Cache>) -> Result<Self> {
+        let (plan, joins) = with_joins(&plan)?;
         let generated = generate(&plan, compiler.lanes())?;
         let library = obtain(&generated.source, compiler, cache)?;
         let link = |signature: Signature| {
@@ -43,7 +47,12 @@ impl Program {
             Ok(PassFunctions { counter, kernel: link(pass.kernel)? })
         };
         let passes = generated.passes.into_iter().map(|pass| pass.map(link_pass).transpose());
-        Ok(Self { plan, passes: passes.collect::<Result<_>>()?, _library: library })
+        Ok(Self { plan, joins, passes: passes.collect::<Result<_>>()?, _library: library })
+    }
+
+    /// The join that stands for the index at this position in [`Plan::steps`].
+    pub fn join(&self, step: usize) -> Option<&Join> {
+        self.joins.iter().find(|join| join.positions.contains(&step))
     }
 
     /// The functions of the pass at this position in [`Plan::steps`].

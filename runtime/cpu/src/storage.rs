@@ -12,7 +12,7 @@ use crate::column::Column;
 use crate::generate::Binding;
 use crate::index::Workspace;
 use crate::prelude::abi::MOST_LANES;
-use crate::sort;
+use crate::{join, sort};
 
 #[derive(Default)]
 pub struct Storage {
@@ -30,6 +30,8 @@ pub struct Storage {
     pub workspaces: Vec<Workspace>,
     /// Where sorts do their work.
     pub sorting: Column,
+    /// Where joins do theirs.
+    pub joining: Column,
 }
 
 /// Records that chunks have written side by side, each into a part of its own.
@@ -53,6 +55,7 @@ enum Place {
     Bound(Binding),
     Free,
     Sorting,
+    Joining,
     Members(usize),
     Heads(usize),
 }
@@ -83,7 +86,7 @@ impl Storage {
                 Place::Bound(Binding::Column(column)) => books.rows[column.table.index()] as usize,
                 Place::Bound(Binding::Dead(table)) => end(&self.dead[table.index()]),
                 Place::Bound(Binding::Field(queue, _)) => end(&self.queues[queue.index()]),
-                Place::Sorting => 0,
+                Place::Sorting | Place::Joining => 0,
                 Place::Free => 2 * books.free as usize,
                 Place::Bound(Binding::Tallies(_)) | Place::Members(_) | Place::Heads(_) => 0,
                 Place::Bound(Binding::SmallCounts(_)) => usize::MAX,
@@ -92,6 +95,7 @@ impl Storage {
                 Place::Bound(binding) => self.bound(binding),
                 Place::Free => &mut self.free,
                 Place::Sorting => &mut self.sorting,
+                Place::Joining => &mut self.joining,
                 Place::Members(at) => &mut self.workspaces[at].members,
                 Place::Heads(at) => &mut self.workspaces[at].heads,
             };
@@ -162,6 +166,7 @@ fn layout(plan: &Plan, room: &Room) -> Vec<(Place, u64)> {
         let [heads, members] = Workspace::words(cells, members, at == 0);
         columns.extend([(Place::Heads(at), heads), (Place::Members(at), members)]);
     }
+    columns.extend(join::spare_words(plan, rows).map(|words| (Place::Joining, words)));
     let sorted = plan.steps().filter_map(|step| match step {
         Step::Sort(sort) => Some(rows(sort.target.index())),
         _ => None,
@@ -175,7 +180,7 @@ pub fn count_columns(plan: &Plan) -> BTreeSet<ColumnRef> {
     indexes(plan).map(|index| index.count).collect()
 }
 
-fn indexes(plan: &Plan) -> impl Iterator<Item = &Index> {
+pub fn indexes(plan: &Plan) -> impl Iterator<Item = &Index> {
     plan.steps().filter_map(|step| match step {
         Step::Index(index) => Some(index),
         _ => None,

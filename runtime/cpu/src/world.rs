@@ -175,13 +175,7 @@ impl World {
                 Step::Pass(pass) => self.pass(plan, pass, program.functions(position), team),
                 Step::Barrier(barrier) => self.barrier(plan, barrier, team, &mut report.receipts),
                 Step::Index(_) => {
-                    let here = plan.steps().take(steps.end).skip(position);
-                    let indexes = here.map_while(|step| {
-                        if let Step::Index(index) = step { Some(index) } else { None }
-                    });
-                    // One thread gains nothing from a group, and would time its steps as one.
-                    done = self
-                        .index(indexes.take(if team.is_shared() { usize::MAX } else { 1 }), team);
+                    done = self.index_steps(program, position..steps.end, team);
                     Ok(())
                 }
                 Step::Resize(resize) => self.resize(resize),

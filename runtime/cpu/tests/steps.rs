@@ -87,7 +87,7 @@ fn population(rows: [u32; 2], free: u32) -> State<'static> {
 
 /// Ranks members whose cells are given, in a grid of `cells`. The results end up as state.
 fn index(cell_of: Vec<u32>, cells: u32, ranked: bool) {
-    let ranking = ranked.then_some(Ranking { lot: ColumnId(3), rank: ColumnId(4) });
+    let ranking = ranked.then_some(Ranking { lot: ColumnId(3), rank: ColumnId(4), rival: None });
     let count = ColumnRef { table: SECOND, column: ColumnId(1) };
     let index = Step::Index(Index { members: FIRST, cell: ColumnId(2), count, ranking });
     let show_counts = pass(SECOND, |builder| {

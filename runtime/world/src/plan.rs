@@ -154,6 +154,9 @@ pub struct Ranking {
     pub lot: ColumnId,
     /// Written: how many members of the same cell have a smaller lot. Zero outside the grid.
     pub rank: ColumnId,
+    /// A hint, which an executor may ignore: the only use that kernels make of the rank is to ask
+    /// whether it is less than this column of the grid at the member's own cell.
+    pub rival: Option<ColumnRef>,
 }
 
 /// Applies the births and deaths of some tables. The reference executor defines the result.
@@ -258,6 +261,11 @@ impl Plan {
     /// The steps of all three phases.
     pub fn steps(&self) -> impl Iterator<Item = &Step> {
         self.setup.iter().chain(&self.tick).chain(&self.measure)
+    }
+
+    /// As [`Plan::steps`], to change them.
+    pub fn steps_mut(&mut self) -> impl Iterator<Item = &mut Step> {
+        self.setup.iter_mut().chain(&mut self.tick).chain(&mut self.measure)
     }
 }
 

@@ -7,17 +7,20 @@ mod deal;
 mod stripe;
 
 use std::mem::swap;
+use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use myriad_kernel::ir::ColumnRef;
-use myriad_world::plan::Index;
+use myriad_world::plan::{Index, Step};
 
 use crate::column::Column;
 use crate::generate::Binding;
+use crate::program::Program;
 use crate::team::Team;
 use crate::world::World;
 use deal::Deal;
-use stripe::{Counts, Order, Stripe};
+pub use stripe::Counts;
+use stripe::{Order, Stripe};
 
 /// The most cells that are indexed in place.
 const MOST_CELLS_IN_PLACE: usize = 1 << 21;
@@ -44,41 +47,75 @@ impl Workspace {
     }
 }
 
-/// An index, with all that it writes taken out of the world.
-struct Job<'a> {
-    index: &'a Index,
-    counts: Column,
-    ranks: Column,
-    small_counts: Column,
+/// All that an index writes, taken out of the world.
+#[derive(Default)]
+pub struct Written {
+    pub counts: CountColumns,
+    pub ranks: Column,
+}
+
+#[derive(Default)]
+pub struct CountColumns {
+    small: Column,
+    large: Column,
+}
+
+impl CountColumns {
+    /// The counts of the first so many cells.
+    pub fn first(&mut self, cells: usize) -> Counts<'_> {
+        let small = &mut bytemuck::cast_slice_mut(&mut self.small)[..cells];
+        Counts { small, large: &mut self.large[..cells] }
+    }
+}
+
+/// Members to count, and perhaps to rank.
+pub struct Task<'a> {
+    pub cells: &'a [u32],
+    pub counts: Counts<'a>,
+    /// Their lots, and where their ranks go.
+    pub order: Option<(&'a [u32], &'a mut [u32])>,
 }
 
 impl World {
-    /// Builds the first of `indexes`, which are consecutive steps, and gives how many it built.
-    /// With few threads, an index for each is faster than dealing, so it may build several.
-    pub fn index<'a>(&mut self, indexes: impl Iterator<Item = &'a Index>, team: Team) -> usize {
-        let mut jobs: Vec<Job> = Vec::new();
-        for index in indexes {
-            if !jobs.iter().all(|job| self.can_run_beside(job.index, index)) {
+    /// Runs the first of `steps`, which is an index, and gives how many it ran.
+    /// With few threads, an index for each is faster than dealing, so it may run several.
+    pub fn index_steps(&mut self, program: &Program, steps: Range<usize>, team: Team) -> usize {
+        if let Some(join) = program.join(steps.start) {
+            if steps.start == join.positions[1] {
+                self.match_within_cells(join, team);
+            }
+            return 1;
+        }
+        // One thread gains nothing from a group, and would time its steps as one.
+        let most = if team.is_shared() { steps.len() } else { 1 };
+        let mut indexes: Vec<&Index> = Vec::new();
+        for (position, step) in program.plan.steps().enumerate().skip(steps.start).take(most) {
+            let Step::Index(index) = step else { break };
+            let fits = indexes.iter().all(|earlier| can_run_beside(earlier, index));
+            if !fits || program.join(position).is_some() {
                 break;
             }
-            jobs.push(self.lend(index));
+            indexes.push(index);
         }
-        let (tables, rows) = (&self.storage.tables, &self.books.rows);
-        let work =
-            |job: &Job| rows[job.index.members.index()] + rows[job.index.count.table.index()] / 8;
-        let team = team.sized_for(jobs.iter().map(|job| work(job) as usize).sum());
-        let workspaces = &mut self.storage.workspaces;
-        if team.is_shared() && team.threads <= jobs.len() {
-            let alone = Team { threads: 1, ..team };
-            team.each(jobs.iter_mut().zip(workspaces), |(job, own)| {
-                job.run(tables, rows, own, alone)
-            });
-        } else {
-            jobs.iter_mut().for_each(|job| job.run(tables, rows, &mut workspaces[0], team));
-        }
-        let built = jobs.len();
-        jobs.iter_mut().for_each(|job| self.exchange(job));
-        built
+        self.build_indexes(&indexes, team);
+        indexes.len()
+    }
+
+    fn build_indexes(&mut self, indexes: &[&Index], team: Team) {
+        let mut written: Vec<Written> = indexes.iter().map(|index| self.lend(index)).collect();
+        let tasks = indexes.iter().zip(&mut written).map(|(index, Written { counts, ranks })| {
+            let [rows, cells] = [index.members, index.count.table]
+                .map(|table| self.books.rows[table.index()] as usize);
+            let table = &self.storage.tables[index.members.index()];
+            let lots = index.ranking.map(|ranking| &table[ranking.lot.index()][..rows]);
+            Task {
+                cells: &table[index.cell.index()][..rows],
+                counts: counts.first(cells),
+                order: lots.map(|lots| (lots, &mut ranks[..rows])),
+            }
+        });
+        Task::run_all(tasks.collect(), &mut self.storage.workspaces, team);
+        indexes.iter().zip(&mut written).for_each(|(index, written)| self.exchange(index, written));
     }
 
     /// If an index counts in `column`, puts all the counts there, for steps that read it plainly.
@@ -91,50 +128,50 @@ impl World {
         }
     }
 
-    fn can_run_beside(&self, a: &Index, b: &Index) -> bool {
-        let is_small = |index: &Index| {
-            self.books.rows[index.count.table.index()] as usize <= MOST_CELLS_IN_PLACE
-        };
-        a.members != b.members && a.count != b.count && is_small(a) && is_small(b)
+    pub fn lend(&mut self, index: &Index) -> Written {
+        let mut written = Written::default();
+        self.exchange(index, &mut written);
+        written
     }
 
-    fn lend<'a>(&mut self, index: &'a Index) -> Job<'a> {
-        let (counts, ranks, small_counts) = Default::default();
-        let mut job = Job { index, counts, ranks, small_counts };
-        self.exchange(&mut job);
-        job
-    }
-
-    /// Swaps what the job writes between it and the world.
-    fn exchange(&mut self, job: &mut Job) {
-        let Index { members, count, ranking, .. } = *job.index;
-        swap(&mut job.small_counts, self.storage.bound(Binding::SmallCounts(count)));
-        swap(&mut job.counts, self.storage.bound(Binding::Column(count)));
+    /// Swaps what an index writes between `written` and the world.
+    pub fn exchange(&mut self, index: &Index, written: &mut Written) {
+        let Index { members, count, ranking, .. } = *index;
+        swap(&mut written.counts.small, self.storage.bound(Binding::SmallCounts(count)));
+        swap(&mut written.counts.large, self.storage.bound(Binding::Column(count)));
         if let Some(ranking) = ranking {
-            swap(&mut job.ranks, &mut self.storage.tables[members.index()][ranking.rank.index()]);
+            swap(
+                &mut written.ranks,
+                &mut self.storage.tables[members.index()][ranking.rank.index()],
+            );
         }
     }
 }
 
-impl Job<'_> {
-    fn run(&mut self, tables: &[Vec<Column>], rows: &[u32], workspace: &mut Workspace, team: Team) {
-        let (index, Workspace { heads, members }) = (self.index, workspace);
-        let [rows, cells] =
-            [index.members, index.count.table].map(|table| rows[table.index()] as usize);
-        let table = &tables[index.members.index()];
-        let (order_spare, spare) = members.split_at_mut(stripe::SPARE_WORDS * rows);
-        let whole = Stripe {
-            cells: &table[index.cell.index()][..rows],
-            counts: Counts {
-                small: &mut bytemuck::cast_slice_mut(&mut self.small_counts)[..cells],
-                large: &mut self.counts[..cells],
-            },
-            order: index.ranking.map(|ranking| Order {
-                lots: &table[ranking.lot.index()][..rows],
-                ranks: &mut self.ranks[..rows],
-                spare: order_spare,
-            }),
-        };
+fn can_run_beside(a: &Index, b: &Index) -> bool {
+    a.members != b.members && a.count != b.count
+}
+
+impl Task<'_> {
+    /// Gives each task a thread if there are few, and otherwise shares out one after another.
+    pub fn run_all(tasks: Vec<Self>, workspaces: &mut [Workspace], team: Team) {
+        let work = |task: &Self| task.cells.len() + task.counts.small.len() / 8;
+        let team = team.sized_for(tasks.iter().map(work).sum());
+        let are_small = tasks.iter().all(|task| task.counts.small.len() <= MOST_CELLS_IN_PLACE);
+        if team.is_shared() && are_small && (team.threads..=workspaces.len()).contains(&tasks.len())
+        {
+            let alone = Team { threads: 1, ..team };
+            team.each(tasks.into_iter().zip(workspaces), |(task, own)| task.run(own, alone));
+        } else {
+            tasks.into_iter().for_each(|task| task.run(&mut workspaces[0], team));
+        }
+    }
+
+    fn run(self, Workspace { heads, members }: &mut Workspace, team: Team) {
+        let cells = self.counts.small.len();
+        let (order_spare, spare) = members.split_at_mut(stripe::SPARE_WORDS * self.cells.len());
+        let order = self.order.map(|(lots, ranks)| Order { lots, ranks, spare: order_spare });
+        let whole = Stripe { cells: self.cells, counts: self.counts, order };
         if team.is_shared() || cells > MOST_CELLS_IN_PLACE {
             index_by_stripes(whole, heads, spare, team);
         } else {

@@ -64,6 +64,13 @@ impl Stripe<'_> {
 }
 
 impl Counts<'_> {
+    pub fn of(&self, cell: u32) -> u32 {
+        match self.small[cell as usize] {
+            u8::MAX => self.large[cell as usize],
+            small => small.into(),
+        }
+    }
+
     fn take_from(self, counts: &mut [u32]) {
         let blocks = self.small.chunks_mut(AT_ONCE).zip(self.large.chunks_mut(AT_ONCE));
         for ((small, large), counts) in blocks.zip(counts.chunks_mut(AT_ONCE)) {

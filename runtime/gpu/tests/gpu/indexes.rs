@@ -38,7 +38,7 @@ fn census(ranks: bool) -> Arc<Plan> {
         members: MEMBERS,
         cell: ColumnId(CELL),
         count: ColumnRef { table: GRID, column: ColumnId(0) },
-        ranking: ranks.then_some(Ranking { lot: ColumnId(LOT), rank: ColumnId(RANK) }),
+        ranking: ranks.then_some(Ranking { lot: ColumnId(LOT), rank: ColumnId(RANK), rival: None }),
     };
     plan.tick = vec![scatter, Step::Index(index)];
     Arc::new(plan)

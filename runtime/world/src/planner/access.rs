@@ -113,6 +113,13 @@ impl Access {
     }
 }
 
+impl Step {
+    /// The columns whose earlier contents matter to the step, unless it only moves whole rows.
+    pub fn reads(&self) -> impl Iterator<Item = ColumnRef> + use<> {
+        Access::of(self).into_reads()
+    }
+}
+
 /// Has each barrier carry the scratch that a later step reads, and drops the stores to an
 /// entity's scratch that none does.
 pub(super) fn keep_live_scratch(plan: &Plan, steps: &mut [Step]) -> Result<()> {

@@ -21,6 +21,7 @@ mod query;
 mod ranks;
 mod references;
 mod repeats;
+mod rivals;
 mod row;
 mod settling;
 mod spaces;
@@ -126,6 +127,7 @@ pub(crate) fn plan(
     let metrics =
         if variant.watches_numerics { planner.site_metrics() } else { planner.measure()? };
     planner.plan.measure = planner.finish_phase()?;
+    planner.name_rivals()?;
     Ok(Planned {
         plan: planner.plan,
         metrics,

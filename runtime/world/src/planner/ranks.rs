@@ -3,9 +3,11 @@
 use myriad_kernel::ir::{ColumnId, ColumnRef, Op, TableId, Value};
 use myriad_kernel::{Code, Emitter, Error, Result};
 
+use super::cells::Spot;
 use super::row::Row;
 use super::views::View;
 use super::{Planner, spaces, store_all};
+use crate::model::grid::Grid;
 use crate::plan::{Index, NO_CELL, Ranking, SLOT_COLUMN, Step};
 
 impl Row<'_, '_> {
@@ -67,6 +69,18 @@ impl Planner<'_> {
         )
     }
 
+    /// The cell that a member of a grid is in.
+    pub(super) fn own_spot(
+        &self,
+        emitter: &mut Emitter,
+        grid: &Grid,
+        members: TableId,
+    ) -> Result<Spot> {
+        let position = grid.position.as_ref().expect("it was required");
+        let cell = spaces::own_place(emitter, self.model.schema.table(members), position, true)?;
+        grid.locate(emitter, &cell)
+    }
+
     pub(super) fn build_index(
         &mut self,
         at: usize,
@@ -84,16 +98,11 @@ impl Planner<'_> {
             ranking: with_ranks.then(|| Ranking {
                 lot: self.shared_scratch(members, "lot").column,
                 rank: self.rank_column(at, members),
+                rival: None,
             }),
         };
-        self.engine_pass(format!("finding cells of `{name}`"), members, |_, emitter| {
-            let cell = spaces::own_place(
-                emitter,
-                schema.table(members),
-                grid.position.as_ref().expect("it was required"),
-                true,
-            )?;
-            let (spot, none) = (grid.locate(emitter, &cell)?, emitter.word(NO_CELL));
+        self.engine_pass(format!("finding cells of `{name}`"), members, |planner, emitter| {
+            let (spot, none) = (planner.own_spot(emitter, grid, members)?, emitter.word(NO_CELL));
             let mut stores = vec![(index.cell, emitter.select(spot.exists, spot.row, none))];
             if let Some(ranking) = index.ranking {
                 let slot = emitter.emit(Op::Load(SLOT_COLUMN));
