@@ -14,6 +14,7 @@ mod lanes;
 mod pass;
 mod prelude;
 mod program;
+mod sharing;
 mod sort;
 mod steps;
 mod storage;

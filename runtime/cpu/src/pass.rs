@@ -2,11 +2,12 @@
 
 #![allow(unsafe_code, reason = "calls generated code")]
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use myriad_kernel::ir::{Bound, QueueId};
 use myriad_world::executor::{Pool, Status};
 use myriad_world::plan::{Output, Pass, Plan, Reduction, WORLD_TABLE};
 use myriad_world::tree_sum;
-use rayon::prelude::*;
 
 use crate::generate::{Binding, PassFunctions, Total};
 use crate::prelude::abi::{Call, View};
@@ -126,12 +127,13 @@ impl World {
             // and so are the records that were counted. The world is borrowed exclusively.
             unsafe { (function.entry)(&call) }
         };
-        let faulted = if team.is_shared() {
-            totals.numbers.par_chunks_mut(totals.stride).enumerate().any(faults)
-        } else {
-            totals.numbers.chunks_mut(totals.stride).enumerate().any(faults)
-        };
-        if faulted { Err(Status::Faulted) } else { Ok(()) }
+        let faulted = AtomicBool::new(false);
+        team.each(totals.numbers.chunks_mut(totals.stride).enumerate(), |chunk| {
+            if !faulted.load(Ordering::Relaxed) && faults(chunk) {
+                faulted.store(true, Ordering::Relaxed);
+            }
+        });
+        if faulted.into_inner() { Err(Status::Faulted) } else { Ok(()) }
     }
 
     fn reduce(&mut self, output: Output, chunks: impl Iterator<Item = u64>) {

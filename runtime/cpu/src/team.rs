@@ -4,12 +4,12 @@ use std::ops::Range;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use rayon::prelude::*;
+use crate::sharing::share;
 
 /// The rows in a chunk, unless the options say otherwise.
-pub const USUAL_CHUNK_ROWS: usize = 8192;
+pub const USUAL_CHUNK_ROWS: usize = 4096;
 /// Less work than this is over before another thread has woken.
-const LEAST_SHARED_ROWS: usize = 2 * USUAL_CHUNK_ROWS;
+const LEAST_SHARED_ROWS: usize = 4 * USUAL_CHUNK_ROWS;
 
 /// The threads that one world may use.
 #[derive(Clone, Copy, Debug)]
@@ -38,12 +38,7 @@ impl Team {
     pub fn each_chunk(self, rows: usize, work: impl Fn(Range<usize>) + Sync) {
         let team = self.sized_for(rows);
         let size = team.chunk_rows();
-        let chunk = |number: usize| work(number * size..rows.min((number + 1) * size));
-        if team.is_shared() {
-            (0..rows.div_ceil(size)).into_par_iter().for_each(chunk);
-        } else {
-            (0..rows.div_ceil(size)).for_each(chunk);
-        }
+        team.each((0..rows).step_by(size).map(|start| start..rows.min(start + size)), work);
     }
 
     /// Calls `work` with each chunk of `words`, and the place where that starts.
@@ -56,7 +51,7 @@ impl Team {
     /// Calls `work` with each task.
     pub fn each<T: Send>(self, tasks: impl Iterator<Item = T>, work: impl Fn(T) + Sync) {
         if self.is_shared() {
-            tasks.collect::<Vec<_>>().into_par_iter().for_each(&work);
+            share(self.threads, tasks.collect(), work);
         } else {
             tasks.for_each(work);
         }

@@ -10,6 +10,7 @@ use myriad_world::executor::{Books, Founding, Lease, Pool, Report, Room, State, 
 use myriad_world::plan::{Plan, Step, WORLD_TABLE};
 
 use crate::program::Program;
+use crate::sharing::Watch;
 use crate::storage::Storage;
 use crate::team::Team;
 
@@ -133,6 +134,8 @@ impl World {
             Lease::Measure => self.measure(program, team, report)?,
             Lease::Ticks { until, measured } => {
                 while self.tick < until && !self.has_stopped(plan) {
+                    let is_shared = team.sized_for(self.size() as usize).is_shared();
+                    let _watch = is_shared.then(Watch::begin);
                     self.run_steps(program, tick.clone(), measured, team, report)?;
                     if measured {
                         self.measure(program, team, report)?;

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::abi::View;
 use super::derived::*;
-use super::hint::{AHEAD, prefetch};
+use super::hint::{AHEAD, prefetch, prefetch_to_write};
 use super::lanes::*;
 
 /// The rows by which each stage of a kernel trails the one before.
@@ -197,7 +197,9 @@ impl<const MAX: bool> Backlog<MAX> {
 
     #[inline(always)]
     pub unsafe fn push(&mut self, rows: Words, values: Words, chosen: Mask) {
-        foresee(self.view, rows, chosen);
+        if !self.shared {
+ foresee(self.view, rows, chosen);
+ }
         let (chosen, at) = (bits(chosen), self.length % BACKLOG);
         compress(self.rows[at..].first_chunk_mut().unwrap(), rows, chosen);
         compress(self.values[at..].first_chunk_mut().unwrap(), values, chosen);
@@ -211,6 +213,11 @@ impl<const MAX: bool> Backlog<MAX> {
     #[inline(never)]
     pub unsafe fn settle(&mut self) {
         let (view, shared) = (self.view, self.shared);
+        // An atomic operation waits for its word alone, so all are asked for first.
+        if shared && view.length >= LEAST_FORESEEN_WORDS {
+            let rows = self.rows.iter().take(self.length);
+            rows.for_each(|row| prefetch_to_write(view.words, *row as usize));
+        }
         for (row, value) in self.rows.iter().zip(&self.values).take(self.length) {
             // SAFETY: the view is valid.
             unsafe { combine::<MAX>(view, *row, *value, shared) };
