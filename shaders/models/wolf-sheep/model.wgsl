@@ -2,6 +2,8 @@ struct Params { size: u32, sheep: u32, wolves: u32, regrowth: u32, sheep_birth: 
 
 struct Position { cell: vec2i }
 struct Energy { value: f32 }
+// Whether the animal gives birth in this tick, if it lives.
+struct Fertility { is_due: bool }
 // Ticks until the grass is grown.
 struct Grass { countdown: u32 }
 
@@ -29,27 +31,33 @@ fn walk(position: ptr<function, Position>, energy: ptr<function, Energy>) {
 }
 
 // The animal dies if it has starved. Otherwise it may halve its energy for a birth.
-fn gives_birth(energy: ptr<function, Energy>, chance: f32) -> bool {
-    let lucky = rand() < chance;
+fn gives_birth(energy: ptr<function, Energy>, fertility: Fertility) -> bool {
     if energy.value < 0.0 { despawn(); return false; }
-    if lucky { energy.value *= 0.5; }
-    return lucky;
+    if fertility.is_due { energy.value *= 0.5; }
+    return fertility.is_due;
 }
 
-fn sheep_walk(position: ptr<function, Position>, energy: ptr<function, Energy>) {
+// A system's first two draws cost as much as one, so each walk also draws for the birth.
+fn sheep_walk(position: ptr<function, Position>, energy: ptr<function, Energy>, fertility: ptr<function, Fertility>) {
     walk(position, energy);
+    fertility.is_due = rand() < params.sheep_birth;
     if Grass_at(position.cell).countdown == 0u { claim_graze(position.cell); }
 }
 
-fn sheep_feed(position: Position, energy: ptr<function, Energy>) {
+fn sheep_feed(position: Position, energy: ptr<function, Energy>, fertility: Fertility) {
     if won_graze() { energy.value += f32(SHEEP_GAIN); }
-    if gives_birth(energy, params.sheep_birth) { spawn_Sheep(position, *energy); }
+    if gives_birth(energy, fertility) { spawn_Sheep(position, *energy, Fertility()); }
+}
+
+fn wolf_walk(position: ptr<function, Position>, energy: ptr<function, Energy>, fertility: ptr<function, Fertility>) {
+    walk(position, energy);
+    fertility.is_due = rand() < params.wolf_birth;
 }
 
 // In each cell the k-th wolf eats the k-th sheep.
-fn wolf_feed(position: Position, energy: ptr<function, Energy>) {
+fn wolf_feed(position: Position, energy: ptr<function, Energy>, fertility: Fertility) {
     if pasture_rank() < pasture_count_Sheep(position.cell) { energy.value += f32(WOLF_GAIN); }
-    if gives_birth(energy, params.wolf_birth) { spawn_Wolf(position, *energy); }
+    if gives_birth(energy, fertility) { spawn_Wolf(position, *energy, Fertility()); }
 }
 
 fn sheep_fall(position: Position) {
