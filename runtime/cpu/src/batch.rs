@@ -21,7 +21,10 @@ pub struct Batch {
 impl Batch {
     pub fn new(program: Program, worlds: &[Founding], chunk_rows: Option<usize>) -> Result<Self> {
         let worlds = worlds.par_iter().map(|founding| World::new(&program.plan, founding));
-        let worlds = worlds.collect::<Result<_>>()?;
+        let mut worlds: Vec<World> = worlds.collect::<Result<_>>()?;
+        if let [only] = &mut worlds[..] {
+            only.is_whole_batch = true;
+        }
         Ok(Self { program, worlds, chunk_rows, seconds: None })
     }
 }

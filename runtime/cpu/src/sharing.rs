@@ -72,7 +72,8 @@ impl Watch {
         rayon::spawn_broadcast(move |_| {
             let mut since = Instant::now();
             let is_wanted = || watch.strong_count() > 0 && thread::current().id() != caller;
-            while is_wanted() && linger(since) {
+            // Asking last keeps the next tick's watch from starting inside this one.
+            while linger(since) && is_wanted() {
                 if rayon::yield_now() == Some(rayon::Yield::Executed) {
                     since = Instant::now();
                 }

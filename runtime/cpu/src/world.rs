@@ -21,6 +21,8 @@ pub struct World {
     pub storage: Storage,
     /// The seconds spent in each of [`Plan::steps`]. Empty unless steps are being timed.
     pub seconds: Vec<f64>,
+    /// Whether the threads have no other world to turn to.
+    pub is_whole_batch: bool,
     room: Room,
     /// The step that paused.
     resume_at: Option<usize>,
@@ -37,6 +39,7 @@ impl World {
             tick: 0,
             storage: Storage::new(plan, &founding.room)?,
             seconds: Vec::new(),
+            is_whole_batch: false,
             room: founding.room.clone(),
             resume_at: None,
             is_set_up: false,
@@ -135,7 +138,7 @@ impl World {
             Lease::Ticks { until, measured } => {
                 while self.tick < until && !self.has_stopped(plan) {
                     let is_shared = team.sized_for(self.size() as usize).is_shared();
-                    let _watch = is_shared.then(Watch::begin);
+                    let _watch = (is_shared && self.is_whole_batch).then(Watch::begin);
                     self.run_steps(program, tick.clone(), measured, team, report)?;
                     if measured {
                         self.measure(program, team, report)?;
