@@ -6,6 +6,7 @@
 pub mod compute;
 pub mod ecs;
 pub mod movement;
+pub mod neighbours;
 mod shortlist;
 pub mod systems;
 mod threads;

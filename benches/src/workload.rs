@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use myriad::{Model, Result, Runtime, Simulation};
 
 use crate::ecs::Ecs;
+use crate::neighbours::{circles, flocking};
 use crate::{Threads, compute, movement, systems, turnover, wolf_sheep};
 
 pub(crate) const SEED: u64 = 1;
@@ -36,6 +37,8 @@ pub const WORKLOADS: &[Workload] = &[
         ticks_per_round: 10,
         ..Workload::new("turnover-1M", turnover::SUBJECT, MILLION, 3.0)
     },
+    Workload { rounds: 5, ..Workload::new("circles-width-100", circles::SUBJECT, MILLION, 4.0) },
+    Workload { rounds: 7, ..Workload::new("flocking-1M", flocking::SUBJECT, MILLION, 4.0) },
     Workload {
         // The populations swing widely at first, and the cost of a tick with them.
         warm_up_ticks: 200,

@@ -94,6 +94,8 @@ pub struct FlecsHerd<T: Component> {
 impl<T: Component> Default for FlecsHerd<T> {
     fn default() -> Self {
         let world = World::new();
+        // A new world has much spare room, and one benchmark makes thousands of them.
+        world.shrink_memory();
         Self { query: world.query::<&mut T>().set_cached().build(), world, doomed: Vec::new() }
     }
 }

@@ -87,6 +87,9 @@ pub trait Ecs: Default + 'static {
 /// A world of entities that each have the one component `T`. Every ECS pays for each component on
 /// each spawn and despawn, so one is fastest.
 pub trait Herd<T: Component>: Default + Send + 'static {
+    /// Whether a row belongs to an entity, and so must keep its values.
+    const HAS_IDS: bool = true;
+
     /// Lends out all the entities as one slice.
     fn with_rows<R>(&mut self, visit: impl FnOnce(&mut [T]) -> R) -> R;
 

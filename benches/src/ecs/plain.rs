@@ -3,6 +3,8 @@
 use super::{Component, Herd};
 
 impl<T: Component> Herd<T> for Vec<T> {
+    const HAS_IDS: bool = false;
+
     fn with_rows<R>(&mut self, visit: impl FnOnce(&mut [T]) -> R) -> R {
         visit(self)
     }

@@ -2,6 +2,7 @@
 //! is deterministic, and otherwise within four standard errors over fixed seeds.
 
 mod compute;
+mod neighbours;
 mod streaming;
 mod support;
 mod turnover;
