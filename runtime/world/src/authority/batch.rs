@@ -17,7 +17,7 @@ pub(super) struct Batch {
     backend: Arc<dyn Backend>,
     pub plan: Arc<Plan>,
     pub executor: Box<dyn Executor>,
-    rooms: Vec<Room>,
+    rooms: Vec<Arc<Room>>,
     memory_limit: u64,
     pub memory_used: u64,
 }
@@ -34,6 +34,11 @@ pub(super) struct Failure {
     pub error: Option<Error>,
 }
 
+/// `value`, in the memory of `like` if that is equal. Most worlds of a vast batch are alike.
+pub(super) fn share<T: PartialEq>(value: T, like: Option<&Arc<T>>) -> Arc<T> {
+    like.filter(|like| ***like == value).map_or_else(|| Arc::new(value), Arc::clone)
+}
+
 impl Batch {
     /// Starts worlds that have yet to be set up, or else that go on from `states`.
     /// Also returns their books.
@@ -44,16 +49,18 @@ impl Batch {
         starts: &[Start],
         states: Option<&[State]>,
         memory_limit: u64,
-    ) -> Result<(Self, Vec<Books>)> {
+    ) -> Result<(Self, Vec<Arc<Books>>)> {
         let mut budget = Budget { backend: &*backend, plan: &plan, limit: memory_limit, used: 0 };
-        let mut foundings = Vec::new();
+        let (mut foundings, mut bytes) = (Vec::<Founding>::with_capacity(starts.len()), 0);
         for (world, start) in starts.iter().enumerate() {
             let (constants, books) =
                 model.constants().found(model.declarations(), start.seed, &start.parameters)?;
             let books = states.map_or(books, |states| states[world].books.clone());
             let room = rooms::exact(&plan, &books);
-            budget.used += BYTES_PER_WORLD;
-            budget.admit(&room);
+            if foundings.last().is_none_or(|last| last.room != room) {
+                bytes = backend.bytes(&plan, &room);
+            }
+            budget.used = budget.used.saturating_add(BYTES_PER_WORLD).saturating_add(bytes);
             budget.check(|| {
                 if starts.len() == 1 {
                     "starting the world".into()
@@ -71,8 +78,11 @@ impl Batch {
         for (world, state) in states.into_iter().flatten().enumerate() {
             executor.load(world, state)?;
         }
-        let (books, rooms) =
-            foundings.into_iter().map(|founding| (founding.books, founding.room)).unzip();
+        let (mut books, mut rooms) = (Vec::new(), Vec::new());
+        for founding in foundings {
+            books.push(share(founding.books, books.last()));
+            rooms.push(share(founding.room, rooms.last()));
+        }
         Ok((Self { backend, plan, executor, rooms, memory_limit, memory_used }, books))
     }
 
@@ -96,7 +106,7 @@ impl Batch {
                 if first_fault.is_some_and(|fault| fault < (report.tick, world)) {
                     continue;
                 }
-                let room = &mut self.rooms[world];
+                let room = Arc::make_mut(&mut self.rooms[world]);
                 if needs.iter().all(|(pool, size)| u64::from(*room.pool(*pool)) >= *size) {
                     return Err(audit::mismatch("a world paused for room that it has"));
                 }
@@ -138,9 +148,12 @@ impl Batch {
     /// The worlds from `first` on that are worth reading in one go.
     pub fn readable_from(&self, first: usize) -> std::ops::Range<usize> {
         const BYTES_PER_READ: u64 = 64 << 20;
-        let mut bytes = 0;
+        let (mut bytes, mut each, mut last) = (0, 0, None);
         let further = self.rooms[first..].iter().take_while(|room| {
-            bytes += BYTES_PER_WORLD + self.backend.bytes(&self.plan, room);
+            if last.replace(*room) != Some(*room) {
+                each = BYTES_PER_WORLD + self.backend.bytes(&self.plan, room);
+            }
+            bytes += each;
             bytes <= BYTES_PER_READ
         });
         first..first + further.count().max(1)

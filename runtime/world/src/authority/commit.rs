@@ -1,7 +1,10 @@
 //! Turns the reports of a lease into committed ticks.
 
+use std::sync::Arc;
+
 use myriad_kernel::{Error, Result};
 
+use super::batch::share;
 use super::{Authority, audit};
 use crate::event::Event;
 use crate::executor::{Books, Report, Status};
@@ -33,7 +36,7 @@ impl Authority {
             .iter()
             .enumerate()
             .map(|(world, report)| self.audit(world, report, reached, is_whole, &mut measurements));
-        match audited.collect::<Result<Vec<Books>, Refusal>>() {
+        match audited.collect::<Result<Vec<_>, Refusal>>() {
             Ok(books) => self.books = books,
             Err(Refusal::Audit(error)) => return Err(error),
             Err(Refusal::Metric(tick, error)) => {
@@ -61,8 +64,8 @@ impl Authority {
         reached: u32,
         is_whole: bool,
         measurements: &mut [Measurement],
-    ) -> Result<Books, Refusal> {
-        let (plan, mut books) = (self.plan(), self.books[world].clone());
+    ) -> Result<Arc<Books>, Refusal> {
+        let (plan, mut books) = (self.plan(), Books::clone(&self.books[world]));
         let (mut receipts, mut readings, mut events) =
             (&report.receipts[..], &report.readings[..], &report.events[..]);
         let missing = |what| Refusal::Audit(audit::mismatch(what));
@@ -103,7 +106,7 @@ impl Authority {
         if is_whole {
             audit::close(&books, report, receipts.len()).map_err(Refusal::Audit)?;
         }
-        Ok(books)
+        Ok(share(books, self.books.get(world)))
     }
 
     pub(super) fn evaluate(&self, readings: &[u32], books: &Books) -> Result<Vec<MetricValue>> {

@@ -15,13 +15,15 @@ use myriad_kernel::{Code, Error, Result};
 use crate::executor::{Backend, Books, Executor, Lease, State, Status};
 use crate::metrics::Measurement;
 use crate::model::{Model, Parameters};
-use crate::plan::Plan;
-use batch::{Batch, Failure, Served};
+use crate::plan::{Plan, Step};
+use batch::{Batch, Failure, Served, share};
 
 /// The most worlds in one batch.
 pub const MOST_WORLDS: usize = 1 << 24;
 /// Leases grow to about this long: enough to hide a wait, and short enough to show progress.
 const LEASE_TIME: Duration = Duration::from_millis(200);
+/// A lease costs a report from each world, so a vast batch takes longer ones.
+const LEASE_TIME_PER_WORLD: Duration = Duration::from_micros(2);
 const LONGEST_LEASE: u32 = 1024;
 /// Receipts and readings wait in memory until their lease ends.
 const MOST_LOGGED_WORDS: usize = 1 << 22;
@@ -61,7 +63,8 @@ pub struct Authority {
     /// `None` once the device holds something other than the committed tick. A replay rebuilds it.
     batch: Option<Batch>,
     tick: u32,
-    books: Vec<Books>,
+    /// Worlds next to each other share books that are alike.
+    books: Vec<Arc<Books>>,
     /// For each world that has called `stop`, how many ticks it ran.
     stops: Vec<Option<u32>>,
     /// Why the next tick cannot run.
@@ -84,9 +87,10 @@ impl Authority {
             return Err(authority.explain(failure, Lease::Setup));
         }
         for (books, report) in authority.books.iter_mut().zip(&reports) {
-            let mut receipts = &report.receipts[..];
-            audit::enter(&plan, &plan.setup, books, &mut receipts)?;
-            audit::close(books, report, receipts.len())?;
+            let (mut receipts, mut entered) = (&report.receipts[..], Books::clone(books));
+            audit::enter(&plan, &plan.setup, &mut entered, &mut receipts)?;
+            audit::close(&entered, report, receipts.len())?;
+            *books = share(entered, Some(books));
         }
         authority.note_stops(&reports, 0);
         Ok(authority)
@@ -202,7 +206,7 @@ impl Authority {
             self.tick = self.tick_after(ticks)?;
             return Ok(Vec::new());
         }
-        let ticks = ticks.min(self.next_lease());
+        let ticks = ticks.min(self.next_lease(measured));
         let until = self.tick_after(ticks)?;
         let began = Instant::now();
         let mut batch = self.take_batch()?;
@@ -272,7 +276,7 @@ impl Authority {
         let ends = self.stops[worlds].iter().map(|stop| stop.unwrap_or(self.tick));
         let end = ends.max().unwrap_or(self.tick);
         while tick < end {
-            tick += self.next_lease().min(end - tick);
+            tick += self.next_lease(false).min(end - tick);
             batch.replay(Lease::Ticks { until: tick, measured: false })?;
         }
         Ok(batch)
@@ -297,17 +301,21 @@ impl Authority {
         error.prefixed(&format!("{when} of seed {}, ", start.seed))
     }
 
-    fn next_lease(&self) -> u32 {
+    fn next_lease(&self, measured: bool) -> u32 {
         let plan = self.model.plan(false);
-        let words_per_tick = 4 * plan.tick.iter().map(|step| step.changes().len()).sum::<usize>()
-            + plan.readings.len()
-            + 4 * self.model.metrics().len();
-        let loggable = MOST_LOGGED_WORDS / (words_per_tick.max(1) * self.starts.len());
+        let receipts = plan.tick.iter().map(|step| match step {
+            Step::Publish(_) | Step::Repeat(_) => 1,
+            _ => step.changes().len(),
+        });
+        let readings = plan.readings.len() + 4 * self.model.metrics().len();
+        let words_per_tick = 4 * receipts.sum::<usize>() + if measured { readings } else { 0 };
+        let loggable = MOST_LOGGED_WORDS / (words_per_tick * self.starts.len()).max(1);
         self.limits.lease_ticks.unwrap_or(self.lease_ticks).min(loggable as u32).max(1)
     }
 
     fn adapt_lease(&mut self, ticks: u32, took: Duration) {
-        let affordable = f64::from(ticks) * LEASE_TIME.div_duration_f64(took);
+        let time = LEASE_TIME.max(LEASE_TIME_PER_WORLD * self.starts.len() as u32);
+        let affordable = f64::from(ticks) * time.div_duration_f64(took);
         let ticks = (affordable as u32).min(self.lease_ticks.saturating_mul(4));
         self.lease_ticks = ticks.clamp(self.backend.shortest_lease(), LONGEST_LEASE);
     }

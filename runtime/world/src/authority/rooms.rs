@@ -39,11 +39,6 @@ pub(super) fn foreseen_needs(plan: &Plan, books: &Books) -> Vec<(Pool, u64)> {
 }
 
 impl Budget<'_> {
-    /// Counts a new world's room.
-    pub fn admit(&mut self, room: &Room) {
-        self.used = self.used.saturating_add(self.backend.bytes(self.plan, room));
-    }
-
     pub fn check(&self, what: impl FnOnce() -> String) -> Result<()> {
         if self.used <= self.limit {
             return Ok(());
@@ -59,6 +54,9 @@ impl Budget<'_> {
 
     /// Grows `room` to meet `needs`, with as much to spare as the limit comfortably allows.
     pub fn grant(&mut self, room: &mut Room, needs: &[(Pool, u64)]) -> Result<()> {
+        if needs.is_empty() {
+            return Ok(());
+        }
         if let Some((pool, size)) = needs.iter().find(|(_, size)| *size > MOST_ROWS.into()) {
             let message =
                 format!("{} is past the limit of {MOST_ROWS}", self.describe(*pool, *size));
