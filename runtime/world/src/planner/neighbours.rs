@@ -25,6 +25,8 @@ struct Search {
     own_slot: Option<(Value, ColumnRef)>,
     /// For each axis, the cells within reach: see `span_bounded`.
     spans: Vec<Vec<Value>>,
+    /// On a torus, whether the shorter way to some cell within reach may cross an edge.
+    may_wrap: Value,
     /// Which stretch of the first axis comes next, and which cell of each of the others.
     steps: Vec<Variable>,
 }
@@ -57,7 +59,8 @@ impl Row<'_, '_> {
                 };
                 emitter.call_library(span, &[cell, reach, axis.cells])
             });
-        let spans = spans.collect::<Result<_>>()?;
+        let spans = spans.collect::<Result<Vec<_>>>()?;
+        let may_wrap = may_wrap(emitter, &geometry, &spans);
         let zero = emitter.word(0);
         Ok(Box::new(Search {
             index: self.planner.index_columns(at),
@@ -74,6 +77,7 @@ impl Row<'_, '_> {
             geometry,
             centre,
             spans,
+            may_wrap,
             asked,
         }))
     }
@@ -91,6 +95,18 @@ fn refuse_senseless(emitter: &mut Emitter, geometry: &Geometry, centre: &[Value]
         })
     };
     emitter.fault_if(is_senseless, FaultKind::Argument, Value::FALSE);
+}
+
+fn may_wrap(emitter: &mut Emitter, geometry: &Geometry, spans: &[Vec<Value>]) -> Value {
+    /// With this many cells out of reach, all within reach are well under half a lap away.
+    const SPARE_CELLS: u32 = 4;
+    spans.iter().zip(&geometry.axes).fold(Value::FALSE, |any, (span, axis)| {
+        let is_split = emitter.word_to_bool(span[3]);
+        let needed = emitter.with_word(Binary::Add, span[1], SPARE_CELLS);
+        let is_tight = emitter.binary(Binary::Less, axis.cells, needed);
+        let along = emitter.binary(Binary::Either, is_split, is_tight);
+        emitter.binary(Binary::Either, any, along)
+    })
 }
 
 impl Search {
@@ -117,7 +133,10 @@ impl Search {
         for (axis, (step, span)) in self.steps.iter().zip(&self.spans).enumerate() {
             let count = match axis {
                 0 if self.geometry.edges != Edges::Wrap => continue,
-                0 => emitter.word(2),
+                0 => {
+                    let second = emitter.with_word(Binary::Min, span[3], 1);
+                    emitter.with_word(Binary::Add, second, 1)
+                }
                 _ => emitter.binary(Binary::Add, span[1], span[3]),
             };
             let (now, zero) = (emitter.get(*step), emitter.word(0));
@@ -187,7 +206,7 @@ impl Walk for Search {
             emitter.decode(scalar, word)
         };
         let place: Vec<Value> = self.index.place.iter().map(along).collect();
-        let offset = self.geometry.offset(emitter, &self.centre, &place)?;
+        let offset = self.geometry.offset(emitter, &self.centre, &place, self.may_wrap)?;
         let (distance2, mut is_found) = self.measure(emitter, &offset)?;
         if let Some((own, source)) = self.own_slot {
             let slot = emitter.emit(Op::Gather { source, row });

@@ -93,21 +93,30 @@ impl Geometry {
         })
     }
 
-    /// The way from one resolved place to another; on a torus, the shorter way round.
+    /// The way from one resolved place to another; on a torus, the shorter way round. That
+    /// must be the straight one unless `may_wrap` holds.
     pub fn offset(
         &self,
         emitter: &mut Emitter,
         from: &[Value],
         to: &[Value],
+        may_wrap: Value,
     ) -> Result<Vec<Value>> {
         let subtract = if self.is_lattice { Binary::Sub } else { Binary::FloatSub };
         let straight: Vec<Value> =
             from.iter().zip(to).map(|(from, to)| emitter.binary(subtract, *to, *from)).collect();
-        self.each_axis(&straight, |along, axis| match (self.edges, self.is_lattice) {
-            (Edges::Wrap, true) => emitter.call_scalar("lattice_shortest", &[along, axis.cells]),
-            (Edges::Wrap, false) => emitter.call_scalar("space_shortest", &[along, axis.extent]),
-            _ => Ok(along),
-        })
+        let shortest =
+            self.each_axis(&straight, |along, axis| match (self.edges, self.is_lattice) {
+                (Edges::Wrap, true) => {
+                    emitter.call_scalar("lattice_shortest", &[along, axis.cells])
+                }
+                (Edges::Wrap, false) => {
+                    emitter.call_scalar("space_shortest", &[along, axis.extent])
+                }
+                _ => Ok(along),
+            })?;
+        let ways = shortest.into_iter().zip(straight);
+        Ok(ways.map(|(shortest, straight)| emitter.select(may_wrap, shortest, straight)).collect())
     }
 }
 
@@ -135,7 +144,7 @@ impl Row<'_, '_> {
             (SpaceCall::Offset, _) => {
                 let (from, to) = arguments.split_at(extents.len());
                 let (from, to) = (geometry.resolve(emitter, from)?, geometry.resolve(emitter, to)?);
-                geometry.offset(emitter, &from, &to)
+                geometry.offset(emitter, &from, &to, Value::TRUE)
             }
             (SpaceCall::Near, _) => {
                 let mut search = self.place_in(emitter, name, at)?;
