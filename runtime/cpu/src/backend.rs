@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use myriad_kernel::ir::ColumnId;
 use myriad_kernel::{Code, Error, Result};
 use myriad_world::executor::{Backend, Executor, Founding, Room};
 use myriad_world::plan::Plan;
 
 use crate::Lanes;
+use crate::across::{Across, Layout};
 use crate::batch::Batch;
 use crate::cache::Cache;
 use crate::compiler::Compiler;
@@ -70,11 +72,20 @@ impl Cpu {
 
 impl Backend for Cpu {
     fn bytes(&self, plan: &Plan, room: &Room) -> u64 {
+        if let Some(layout) = Layout::of(plan) {
+            return 4 * layout.columns() as u64;
+        }
         Storage::bytes(plan, room, self.chunk_rows.unwrap_or(USUAL_CHUNK_ROWS))
     }
 
     fn start(&self, plan: Arc<Plan>, worlds: &[Founding]) -> Result<Box<dyn Executor>> {
-        let program = Program::build(plan, &self.compiler, self.cache.as_ref())?;
-        Ok(Box::new(Batch::new(program, worlds, self.chunk_rows)?))
+        let build =
+            |plan, status| Program::build(plan, status, &self.compiler, self.cache.as_ref());
+        if let Some(layout) = Layout::of(&plan) {
+            let program =
+                build(layout.transpose(&plan)?.into(), Some(ColumnId::new(layout.status)))?;
+            return Ok(Box::new(Across::new(program, layout, worlds, self.chunk_rows)));
+        }
+        Ok(Box::new(Batch::new(build(plan, None)?, worlds, self.chunk_rows)?))
     }
 }

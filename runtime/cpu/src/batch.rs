@@ -1,12 +1,14 @@
 //! A batch of worlds, and how they share the threads.
 
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
 use myriad_kernel::Result;
 use myriad_world::executor::{Executor, Founding, Lease, Report, Room, State};
 use rayon::prelude::*;
 
 use crate::program::Program;
+use crate::spare::Spare;
 use crate::team::Team;
 use crate::world::World;
 
@@ -14,6 +16,8 @@ pub struct Batch {
     program: Program,
     worlds: Vec<World>,
     chunk_rows: Option<usize>,
+    /// As many as there have been worlds running at once.
+    spares: Mutex<Vec<Spare>>,
     /// The seconds in each step of a tick, before timing last started or stopped.
     seconds: Option<Vec<f64>>,
 }
@@ -25,7 +29,7 @@ impl Batch {
         if let [only] = &mut worlds[..] {
             only.is_whole_batch = true;
         }
-        Ok(Self { program, worlds, chunk_rows, seconds: None })
+        Ok(Self { program, worlds, chunk_rows, spares: Mutex::default(), seconds: None })
     }
 }
 
@@ -39,17 +43,22 @@ impl Executor for Batch {
     fn run(&mut self, lease: Lease) -> Result<Vec<Report>> {
         let threads = rayon::current_num_threads();
         let all: u64 = self.worlds.iter().map(World::size).sum();
+        let spares = || self.spares.lock().unwrap_or_else(PoisonError::into_inner);
         let run = |world: &mut World| {
             // A world that is a small part of the batch runs alone, and stays in one core's cache.
             let is_small = world.size() * 2 * threads as u64 <= all;
             let threads = if is_small { 1 } else { threads };
-            world.run(&self.program, lease, Team { threads, chunk_rows: self.chunk_rows })
+            let (team, mut spare) =
+                (Team { threads, chunk_rows: self.chunk_rows }, spares().pop().unwrap_or_default());
+            let report = world.run(&self.program, lease, team, &mut spare);
+            spares().push(spare);
+            report
         };
-        Ok(if threads == 1 || self.worlds.len() == 1 {
+        if threads == 1 || self.worlds.len() == 1 {
             self.worlds.iter_mut().map(run).collect()
         } else {
             self.worlds.par_iter_mut().with_max_len(16).map(run).collect()
-        })
+        }
     }
 
     fn read(&mut self, worlds: Range<usize>) -> Result<Vec<State<'_>>> {
@@ -74,8 +83,7 @@ impl Executor for Batch {
     fn step_seconds(&self) -> Option<Vec<f64>> {
         let mut sums = self.seconds.clone()?;
         for world in &self.worlds {
-            let tick = world.seconds.iter().skip(self.program.plan.setup.len());
-            sums.iter_mut().zip(tick).for_each(|(sum, seconds)| *sum += seconds);
+            world.add_tick_seconds(&self.program.plan, &mut sums);
         }
         Some(sums)
     }

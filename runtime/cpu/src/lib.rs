@@ -1,6 +1,7 @@
 //! Myriad's CPU executor. It prints a plan's kernels as Rust over SIMD lanes, has `rustc` build
 //! them into a cached library, and runs that over chunks of rows with rayon.
 
+mod across;
 mod backend;
 mod barrier;
 mod batch;
@@ -16,6 +17,7 @@ mod prelude;
 mod program;
 mod sharing;
 mod sort;
+mod spare;
 mod steps;
 mod storage;
 mod team;

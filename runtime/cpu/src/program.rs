@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use libloading::Library;
+use myriad_kernel::ir::ColumnId;
 use myriad_kernel::{Code, Error, Result};
 use myriad_world::plan::Plan;
 use tempfile::TempDir;
@@ -33,9 +34,15 @@ pub struct Function {
 }
 
 impl Program {
-    pub fn build(plan: Arc<Plan>, compiler: &Compiler, cache: Option<&Cache>) -> Result<Self> {
+    /// Where the rows of the plan are worlds, `status` is the column that says which of them run.
+    pub fn build(
+        plan: Arc<Plan>,
+        status: Option<ColumnId>,
+        compiler: &Compiler,
+        cache: Option<&Cache>,
+    ) -> Result<Self> {
         let (plan, joins) = with_joins(&plan)?;
-        let generated = generate(&plan, compiler.lanes())?;
+        let generated = generate(&plan, status, compiler.lanes())?;
         let library = obtain(&generated.source, compiler, cache)?;
         let link = |signature: Signature| {
             // SAFETY: each generated function has the type `Entry`.

@@ -10,9 +10,8 @@ use myriad_world::plan::{Index, Plan, Step};
 
 use crate::column::Column;
 use crate::generate::Binding;
-use crate::index::Workspace;
 use crate::prelude::abi::MOST_LANES;
-use crate::{join, sort};
+use crate::spare::Spare;
 
 #[derive(Default)]
 pub struct Storage {
@@ -26,12 +25,6 @@ pub struct Storage {
     pub free: Column,
     /// The counts of each index, a byte for each cell. Its column holds only those too large.
     pub small_counts: BTreeMap<ColumnRef, Column>,
-    /// One for each index that can be built at once.
-    pub workspaces: Vec<Workspace>,
-    /// Where sorts do their work.
-    pub sorting: Column,
-    /// Where joins do theirs.
-    pub joining: Column,
 }
 
 /// Records that chunks have written side by side, each into a part of its own.
@@ -54,10 +47,6 @@ impl List {
 enum Place {
     Bound(Binding),
     Free,
-    Sorting,
-    Joining,
-    Members(usize),
-    Heads(usize),
 }
 
 impl Storage {
@@ -70,7 +59,6 @@ impl Storage {
             dead: plan.tables.iter().map(|table| list(table.holds_entities.into())).collect(),
             queues: queues.map(list).collect(),
             tallies: columns(plan.queues.len()),
-            workspaces: (0..most_indexes_in_a_row(plan)).map(|_| Workspace::default()).collect(),
             ..Self::default()
         };
         let empty = Books { rows: vec![0; plan.tables.len()], ..Books::default() };
@@ -86,18 +74,13 @@ impl Storage {
                 Place::Bound(Binding::Column(column)) => books.rows[column.table.index()] as usize,
                 Place::Bound(Binding::Dead(table)) => end(&self.dead[table.index()]),
                 Place::Bound(Binding::Field(queue, _)) => end(&self.queues[queue.index()]),
-                Place::Sorting | Place::Joining => 0,
                 Place::Free => 2 * books.free as usize,
-                Place::Bound(Binding::Tallies(_)) | Place::Members(_) | Place::Heads(_) => 0,
+                Place::Bound(Binding::Tallies(_)) => 0,
                 Place::Bound(Binding::SmallCounts(_)) => usize::MAX,
             };
             let column = match place {
                 Place::Bound(binding) => self.bound(binding),
                 Place::Free => &mut self.free,
-                Place::Sorting => &mut self.sorting,
-                Place::Joining => &mut self.joining,
-                Place::Members(at) => &mut self.workspaces[at].members,
-                Place::Heads(at) => &mut self.workspaces[at].heads,
             };
             column.grow(words, kept)?;
         }
@@ -120,7 +103,8 @@ impl Storage {
         const PER_WORLD: u64 = 1024;
         /// A list's structure, or a chunk's part of a list with its total.
         const PER_PART: u64 = 96;
-        let sizes = layout(plan, room).into_iter().map(|(_, words)| Column::bytes(words));
+        let sizes = layout(plan, room).into_iter().map(|(_, words)| words);
+        let sizes = sizes.chain(Spare::words(plan, room)).map(Column::bytes);
         // A column that grows is there twice for a moment.
         let (all, largest) = sizes.fold((0, 0), |(all, most), size| (all + size, size.max(most)));
         let chunks = room.rows.iter().max().map_or(0, |rows| *rows as usize / chunk_rows) + 1;
@@ -129,10 +113,14 @@ impl Storage {
     }
 }
 
+/// Kernels write whole vectors, also past the last row.
+pub fn padded_rows(room: &Room, table: usize) -> u64 {
+    u64::from(room.rows[table]).next_multiple_of(MOST_LANES as u64)
+}
+
 /// Each column of a world, with the words that it needs.
 fn layout(plan: &Plan, room: &Room) -> Vec<(Place, u64)> {
-    // Kernels write whole vectors, also past the last row.
-    let rows = |table: usize| u64::from(room.rows[table]).next_multiple_of(MOST_LANES as u64);
+    let rows = |table| padded_rows(room, table);
     let mut columns = vec![(Place::Free, 2 * u64::from(room.free))];
     let mut bind = |binding, words| columns.push((Place::Bound(binding), words));
     for (at, table) in plan.tables.iter().enumerate() {
@@ -158,20 +146,6 @@ fn layout(plan: &Plan, room: &Room) -> Vec<(Place, u64)> {
     for count in count_columns(plan) {
         bind(Binding::SmallCounts(count), rows(count.table.index()) / 4);
     }
-    let most = |table: fn(&Index) -> TableId| {
-        indexes(plan).map(|index| rows(table(index).index())).max().unwrap_or(0)
-    };
-    let (cells, members) = (most(|index| index.count.table), most(|index| index.members));
-    for at in 0..most_indexes_in_a_row(plan) {
-        let [heads, members] = Workspace::words(cells, members, at == 0);
-        columns.extend([(Place::Heads(at), heads), (Place::Members(at), members)]);
-    }
-    columns.extend(join::spare_words(plan, rows).map(|words| (Place::Joining, words)));
-    let sorted = plan.steps().filter_map(|step| match step {
-        Step::Sort(sort) => Some(rows(sort.target.index())),
-        _ => None,
-    });
-    columns.extend(sorted.max().map(|rows| (Place::Sorting, sort::spare_words(rows))));
     columns
 }
 
@@ -185,12 +159,4 @@ pub fn indexes(plan: &Plan) -> impl Iterator<Item = &Index> {
         Step::Index(index) => Some(index),
         _ => None,
     })
-}
-
-fn most_indexes_in_a_row(plan: &Plan) -> usize {
-    let in_a_row = plan.steps().scan(0, |run, step| {
-        *run = if matches!(step, Step::Index(_)) { *run + 1 } else { 0 };
-        Some(*run)
-    });
-    in_a_row.max().unwrap_or(0)
 }

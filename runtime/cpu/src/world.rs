@@ -1,6 +1,7 @@
 //! One world, and how it serves a lease.
 
 use std::borrow::Cow;
+use std::mem::swap;
 use std::ops::Range;
 use std::time::Instant;
 
@@ -11,6 +12,7 @@ use myriad_world::plan::{Plan, Step, WORLD_TABLE};
 
 use crate::program::Program;
 use crate::sharing::Watch;
+use crate::spare::Spare;
 use crate::storage::Storage;
 use crate::team::Team;
 
@@ -19,6 +21,8 @@ pub struct World {
     pub books: Books,
     pub tick: u32,
     pub storage: Storage,
+    /// Empty unless the world is running.
+    pub spare: Spare,
     /// The seconds spent in each of [`Plan::steps`]. Empty unless steps are being timed.
     pub seconds: Vec<f64>,
     /// Whether the threads have no other world to turn to.
@@ -38,6 +42,7 @@ impl World {
             books: founding.books.clone(),
             tick: 0,
             storage: Storage::new(plan, &founding.room)?,
+            spare: Spare::default(),
             seconds: Vec::new(),
             is_whole_batch: false,
             room: founding.room.clone(),
@@ -102,15 +107,24 @@ impl World {
         }
     }
 
-    pub fn run(&mut self, program: &Program, lease: Lease, team: Team) -> Report {
+    pub fn run(
+        &mut self,
+        program: &Program,
+        lease: Lease,
+        team: Team,
+        spare: &mut Spare,
+    ) -> Result<Report> {
+        spare.grow(&program.plan, &self.room)?;
+        swap(&mut self.spare, spare);
         let mut report = Report::default();
         let status = match self.serve(program, lease, team, &mut report) {
             Ok(()) if self.has_stopped(&program.plan) => Status::Stopped,
             Ok(()) => Status::Finished,
             Err(status) => status,
         };
+        swap(&mut self.spare, spare);
         self.has_faulted = status == Status::Faulted;
-        Report { status, tick: self.tick, books: self.public_books(&program.plan), ..report }
+        Ok(Report { status, tick: self.tick, books: self.public_books(&program.plan), ..report })
     }
 
     fn serve(
@@ -164,7 +178,7 @@ impl World {
     }
 
     /// Runs a range of [`Plan::steps`], or what is left of it after a pause.
-    fn run_steps(
+    pub fn run_steps(
         &mut self,
         program: &Program,
         steps: Range<usize>,
@@ -210,6 +224,12 @@ impl World {
             position = position + done - back;
         }
         Ok(())
+    }
+
+    /// Adds the seconds in each step of [`Plan::tick`] to `sums`.
+    pub fn add_tick_seconds(&self, plan: &Plan, sums: &mut [f64]) {
+        let tick = self.seconds.iter().skip(plan.setup.len());
+        sums.iter_mut().zip(tick).for_each(|(sum, seconds)| *sum += seconds);
     }
 
     /// Pauses unless each pool holds at least so many.

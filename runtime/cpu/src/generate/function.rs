@@ -9,12 +9,15 @@ use myriad_kernel::print;
 use myriad_world::plan::{Pass, Plan};
 
 use super::stages::{Stage, stages};
+use super::sweep::SweptRow;
 use super::{Binding, Signature, Total, is_grid};
 use crate::storage::count_columns;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     Run,
+    /// Run the rows, each a world, whose status in this column is `RUNNING`, and note faults there.
+    RunWorlds(ColumnId),
     /// Tally the pushes to counted queues, and change nothing.
     Count,
 }
@@ -24,6 +27,13 @@ pub enum Purpose {
 pub struct Around {
     pub before: String,
     pub after: String,
+}
+
+/// The functions of a library, by the lanes that suit them.
+#[derive(Default)]
+pub struct Sources {
+    pub wide: String,
+    pub narrow: String,
 }
 
 pub struct Function<'a> {
@@ -41,6 +51,11 @@ pub struct Function<'a> {
     pub vector: Around,
     /// For each queue, how many of its pushes have been spelled.
     pub pushes: BTreeMap<QueueId, usize>,
+    /// The rows of the sweeps around what is being spelled.
+    pub swept: Vec<SweptRow>,
+    /// Whether it has a broadcast sweep. Fewer lanes share more of their rows, and keep their
+    /// variables in registers.
+    pub is_narrow: bool,
     /// How many variables have been made up.
     variables: usize,
 }
@@ -63,16 +78,19 @@ impl<'a> Function<'a> {
             chunk: Around::default(),
             vector: Around::default(),
             pushes: BTreeMap::new(),
+            swept: Vec::new(),
+            is_narrow: false,
             variables: 0,
         }
     }
 
-    /// Appends the function to `source`.
-    pub fn write(mut self, symbol: String, source: &mut String) -> Signature {
+    /// Appends the function to `sources`.
+    pub fn write(mut self, symbol: String, sources: &mut Sources) -> Signature {
         let once = print::rust_uniforms(self.kernel, &mut |inst| self.spell(inst));
         let stages = stages(self.plan, self.pass, self.kernel);
         let body: String = (0..stages.len()).map(|number| self.stage(&stages, number)).collect();
         let (Around { before, after }, last) = (&self.chunk, stages.len() - 1);
+        let source = if self.is_narrow { &mut sources.narrow } else { &mut sources.wide };
         *source += &format!(
             "#[unsafe(no_mangle)]
 pub unsafe extern \"C\" fn {symbol}(call: &Call) -> bool {{ unsafe {{
@@ -106,7 +124,7 @@ while lead < end + {last} * LAG {{
         let stencil =
             if is_grid(self.plan, self.pass) { self.stencil(stage.insts.start) } else { None };
         code += &stencil.unwrap_or_else(|| {
-            print::rust(kernel, stage.insts.clone(), &mut |inst| self.spell(inst))
+            self.statements(&Vec::from_iter(stage.insts.clone().map(Value::new)))
         });
         let is_needed = |value: &Value| later.iter().any(|later| later.inherited.contains(value));
         for value in stage
@@ -121,14 +139,26 @@ while lead < end + {last} * LAG {{
         }
         code.extend(stage.foreseen.iter().map(|gather| self.foresee(&kernel[*gather])));
         let Around { before, after } = std::mem::take(&mut self.vector);
+        let mut body = format!("let mut faults = mask(false);\n{before}{code}{after}");
+        if let Purpose::RunWorlds(status) = self.purpose {
+            let status = self.own(status);
+            body = format!(
+                "let statuses = load({status}, at);
+let live = both(live, equal(statuses, splat(RUNNING)));
+if any(live) {{
+{body}store({status}, at, select(both(faults, live), splat(FAULTED), statuses));
+}}
+"
+            );
+        } else {
+            body += "if any(both(faults, live)) { return true; }\n";
+        }
         format!(
             "let at = lead.wrapping_sub({number} * LAG);
 if at.wrapping_sub(start) < end - start {{
 let row = ascending(at as u32);
 let live = less_signed(row, splat(call.end));
-let mut faults = mask(false);
-{before}{code}{after}if any(both(faults, live)) {{ return true; }}
-}}
+{body}}}
 "
         )
     }
@@ -143,6 +173,9 @@ let mut faults = mask(false);
             Op::Push { queue, ref record } => self.push(queue, record, &lanes),
             Op::Scatter { .. } if self.purpose == Purpose::Count => "splat(0)".into(),
             _ if self.purpose == Purpose::Count => String::new(),
+            Op::Store { column, value } if self.purpose != Purpose::Run => {
+                format!("store({0}, at, select(live, {value}, load({0}, at)));", self.own(column))
+            }
             Op::Store { column, value } => format!("store({}, at, {value});", self.own(column)),
             Op::Scatter { combine, target, row, value } => {
                 let (max, view) = (combine == Combine::Max, self.bind(Binding::Column(target)));

@@ -1,17 +1,20 @@
 //! Writes the Rust source of a plan's library. Only numbers from the model reach it.
 
 mod function;
+mod loops;
 mod queues;
 mod reads;
+mod shortlist;
 mod stages;
 mod stencil;
+mod sweep;
 
-use myriad_kernel::ir::{Bound, ColumnRef, QueueId, TableId};
+use myriad_kernel::ir::{Bound, ColumnId, ColumnRef, QueueId, TableId};
 use myriad_kernel::{Result, passes};
 use myriad_world::plan::{Output, Pass, Plan, Step};
 
 use crate::{Lanes, prelude};
-use function::{Function, Purpose};
+use function::{Function, Purpose, Sources};
 
 /// A library's source, and how to call what is in it.
 pub struct Generated {
@@ -59,8 +62,8 @@ pub enum Total {
     Output(Output),
 }
 
-pub fn generate(plan: &Plan, lanes: Lanes) -> Result<Generated> {
-    let mut source = prelude::source(lanes);
+pub fn generate(plan: &Plan, status: Option<ColumnId>, lanes: Lanes) -> Result<Generated> {
+    let mut sources = Sources::default();
     let mut functions = Vec::new();
     for (position, step) in plan.steps().enumerate() {
         let Step::Pass(pass) = step else {
@@ -69,7 +72,7 @@ pub fn generate(plan: &Plan, lanes: Lanes) -> Result<Generated> {
         };
         let mut write = |purpose, name, kernel| {
             let symbol = format!("{name}_{position}");
-            Function::new(plan, pass, kernel, purpose).write(symbol, &mut source)
+            Function::new(plan, pass, kernel, purpose).write(symbol, &mut sources)
         };
         let kernel = passes::expand(&pass.kernel)?;
         let is_counted = |queue: QueueId| plan.queues[queue.index()].bound == Bound::Counted;
@@ -79,8 +82,12 @@ pub fn generate(plan: &Plan, lanes: Lanes) -> Result<Generated> {
         let counter = counter.as_ref().unwrap_or(&kernel);
         functions.push(Some(PassFunctions {
             counter: counts.then(|| write(Purpose::Count, "count", counter)),
-            kernel: write(Purpose::Run, "pass", &kernel),
+            kernel: write(status.map_or(Purpose::Run, Purpose::RunWorlds), "pass", &kernel),
         }));
+    }
+    let mut source = prelude::module(lanes, 2, &sources.wide);
+    if !sources.narrow.is_empty() {
+        source += &prelude::module(lanes, 1, &sources.narrow);
     }
     Ok(Generated { source, passes: functions })
 }
@@ -100,11 +107,13 @@ mod tests {
     #[test]
     fn every_sort_of_instruction_compiles_for_avx512() {
         let garden = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/models/garden");
-        let model = myriad_world::Model::load(garden).unwrap();
-        let source = generate(model.plan(true), Lanes::Avx512).unwrap().source;
-        assert!(!source.contains("Scent"), "no text from a model reaches the source");
-        let folder = tempfile::tempdir().unwrap();
-        let library = Compiler::find(Lanes::Avx512).unwrap().compile(&source, folder.path());
-        assert!(library.unwrap().is_file());
+        for model in [garden, "circles", "flocking"] {
+            let model = myriad_world::Model::load(model).unwrap();
+            let source = generate(model.plan(true), None, Lanes::Avx512).unwrap().source;
+            assert!(!source.contains("Scent"), "no text from a model reaches the source");
+            let folder = tempfile::tempdir().unwrap();
+            let library = Compiler::find(Lanes::Avx512).unwrap().compile(&source, folder.path());
+            assert!(library.unwrap().is_file());
+        }
     }
 }

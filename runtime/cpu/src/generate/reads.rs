@@ -38,7 +38,11 @@ impl Function<'_> {
     }
 
     pub fn gather(&mut self, source: ColumnRef, row: Value, guard: Value) -> String {
-        if self.kernel[row].uniform {
+        if let Some(words) = self.swept_words(source, row) {
+            words
+        } else if self.kernel[row].op == Op::Input(Input::Row) && !self.counts.contains(&source) {
+            format!("load_run(whole({}), at)", self.bind(Binding::Column(source)))
+        } else if self.kernel[row].uniform {
             self.read(source, "once", &row.to_string())
         } else if !is_grid(self.plan, self.pass) {
             // Idle lanes all read the first row, which is then in the cache.

@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use myriad_kernel::ir::{Bound, Kernel, Op, Type, Value};
+use myriad_kernel::ir::{Bound, Input, Kernel, Op, Type, Value};
 use myriad_world::plan::{Pass, Plan};
 
 use super::is_grid;
@@ -78,6 +78,7 @@ fn possible_cuts(plan: &Plan, pass: &Pass, kernel: &Kernel) -> Vec<Value> {
             Op::Store { .. } => break,
             Op::Push { queue, .. } if plan.queues[queue.index()].bound != Bound::AtMost(1) => break,
             _ if depth > 0 => {}
+            Op::Gather { row, .. } if kernel[row].op == Op::Input(Input::Row) => {}
             Op::Gather { row, .. } if !kernel[row].uniform => cuts.push(value),
             Op::Push { .. } | Op::Despawn | Op::Scatter { .. } => cuts.push(value),
             _ => {}

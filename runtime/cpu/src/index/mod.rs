@@ -114,7 +114,7 @@ impl World {
                 order: lots.map(|lots| (lots, &mut ranks[..rows])),
             }
         });
-        Task::run_all(tasks.collect(), &mut self.storage.workspaces, team);
+        Task::run_all(tasks.collect(), &mut self.spare.workspaces, team);
         indexes.iter().zip(&mut written).for_each(|(index, written)| self.exchange(index, written));
     }
 

@@ -92,7 +92,7 @@ fn take_lengths(heads: &mut [u32], lengths: &mut [u8]) {
     let take = |head: &mut u32| (std::mem::take(head) >> MEMBER_BITS) as u8;
     for (lengths, heads) in lengths.iter_mut().zip(heads) {
         prefetch(heads.as_ptr(), AT_ONCE);
-        *lengths = heads.each_mut().map(take);
+        lengths.iter_mut().zip(heads).for_each(|(length, head)| *length = take(head));
     }
     odd_lengths.iter_mut().zip(odd_heads).for_each(|(length, head)| *length = take(head));
 }

@@ -38,7 +38,7 @@ impl World {
         let mut sides = join.sides;
         sides.sort_by_key(|side| self.rows(side.members));
         let mut written = sides.each_ref().map(|side| self.lend(side));
-        let mut spare = take(&mut self.storage.joining);
+        let mut spare = take(&mut self.spare.joining);
 
         let rows = sides.map(|side| self.rows(side.members));
         let grid_cells = self.rows(sides[0].count.table);
@@ -59,13 +59,13 @@ impl World {
 
         let tasks = contenders.iter_mut().zip(&mut written);
         let tasks = tasks.map(|(side, written)| side.task(&numbering, written, team));
-        Task::run_all(tasks.collect(), &mut self.storage.workspaces, team);
+        Task::run_all(tasks.collect(), &mut self.spare.workspaces, team);
 
         let [few, many] = &mut written;
         contenders[0].answer(&many.counts.first(numbering.cells), &mut few.ranks, rows[0], team);
         contenders[1].answer(&few.counts.first(numbering.cells), &mut many.ranks, rows[1], team);
 
-        self.storage.joining = spare;
+        self.spare.joining = spare;
         sides.iter().zip(&mut written).for_each(|(side, written)| self.exchange(side, written));
     }
 }

@@ -3,6 +3,11 @@
 /// The rows in the widest vector of any kind of lanes. Columns and chunks hold whole ones.
 pub const MOST_LANES: usize = 16;
 
+/// Where rows are worlds, the status of one that takes part in a pass.
+pub const RUNNING: u32 = 0;
+/// The status that a kernel leaves in such a world if it faults.
+pub const FAULTED: u32 = 1;
+
 /// A column, as a kernel sees it.
 #[derive(Clone, Copy)]
 #[repr(C)]

@@ -1,16 +1,18 @@
-//! Lanes as two AVX2 registers. Two independent halves keep the CPU busy through the long chains
-//! of dependent steps in a random draw or a polynomial.
+//! Lanes as one or two AVX2 registers. Two independent halves keep the CPU busy through the long
+//! chains of dependent steps in a random draw or a polynomial.
 //!
 //! Nothing here may be called on a CPU without AVX2.
 
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
-pub const LANES: usize = 16;
+use super::REGISTERS;
+
+pub const LANES: usize = 8 * REGISTERS;
 /// A word in each lane.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Words(__m256i, __m256i);
+pub struct Words([__m256i; REGISTERS]);
 /// All ones or all zeros in each lane.
 pub type Mask = Words;
 
@@ -20,7 +22,9 @@ macro_rules! lanewise {
         pub fn $name($($operand: Words),*) -> Words {
             // SAFETY: the CPU has AVX2, and these operations touch no memory.
             unsafe {
-                Words({ $(let $operand = $operand.0;)* $result }, { $(let $operand = $operand.1;)* $result })
+                let mut halves = [{ $(let $operand = $operand.0[0];)* $result }; REGISTERS];
+                halves[REGISTERS - 1] = { $(let $operand = $operand.0[REGISTERS - 1];)* $result };
+                Words(halves)
             }
         }
     )*};
@@ -42,6 +46,8 @@ lanewise! {
     };
     int_to_float(a) = _mm256_castps_si256(_mm256_cvtepi32_ps(a));
     float_to_int(a) = _mm256_cvttps_epi32(_mm256_castsi256_ps(a));
+    // This keeps a word where the second is positive, and clears it where that is zero.
+    flush(a) = _mm256_sign_epi32(a, _mm256_and_si256(a, _mm256_set1_epi32(0x7000_0000)));
     sqrt(a) = floats!(_mm256_sqrt_ps, a);
     floor(a) = floats!(_mm256_floor_ps, a);
     round(a) = floats!(_mm256_round_ps::<{ _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC }>, a);
@@ -73,6 +79,7 @@ lanewise! {
     float_sub(a, b) = floats!(_mm256_sub_ps, a, b);
     float_mul(a, b) = floats!(_mm256_mul_ps, a, b);
     float_div(a, b) = floats!(_mm256_div_ps, a, b);
+    rough_multiply_add(a, b, c) = floats!(_mm256_fmadd_ps, a, b, c);
     float_equal(a, b) = floats!(_mm256_cmp_ps::<_CMP_EQ_OQ>, a, b);
     float_less(a, b) = floats!(_mm256_cmp_ps::<_CMP_LT_OQ>, a, b);
     float_less_equal(a, b) = floats!(_mm256_cmp_ps::<_CMP_LE_OQ>, a, b);
@@ -84,7 +91,7 @@ lanewise! {
 
 #[inline(always)]
 pub fn pack(words: [u32; LANES]) -> Words {
-    // SAFETY: both types are 64 bytes, and any bits are valid in either.
+    // SAFETY: the types have one size, and any bits are valid in either.
     unsafe { transmute(words) }
 }
 
@@ -104,15 +111,41 @@ pub fn mask(holds: bool) -> Mask {
 pub fn bits(mask: Mask) -> u32 {
     // SAFETY: the CPU has AVX2.
     unsafe {
-        let low = _mm256_movemask_ps(_mm256_castsi256_ps(mask.0));
-        (low | _mm256_movemask_ps(_mm256_castsi256_ps(mask.1)) << 8) as u32
+        let low = _mm256_movemask_ps(_mm256_castsi256_ps(mask.0[0]));
+        let high = _mm256_movemask_ps(_mm256_castsi256_ps(mask.0[REGISTERS - 1]));
+ (low | high << (LANES - 8)) as u32
     }
 }
 
 #[inline(always)]
 pub fn any(mask: Mask) -> bool {
     // SAFETY: the CPU has AVX2.
-    unsafe { _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_or_si256(mask.0, mask.1))) != 0 }
+    unsafe { _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_or_si256(mask.0[0], mask.0[REGISTERS - 1]))) != 0 }
+}
+
+/// The least word in any lane.
+#[inline(always)]
+pub fn least(words: Words) -> u32 {
+    // SAFETY: the CPU has AVX2.
+    unsafe {
+        let eight = _mm256_min_epu32(words.0[0], words.0[REGISTERS - 1]);
+        let four = _mm_min_epu32(_mm256_castsi256_si128(eight), _mm256_extracti128_si256::<1>(eight));
+        let two = _mm_min_epu32(four, _mm_shuffle_epi32::<0b0100_1110>(four));
+        _mm_cvtsi128_si32(_mm_min_epu32(two, _mm_shuffle_epi32::<0b1011_0001>(two))) as u32
+    }
+}
+
+/// The same words, of which the compiler then knows nothing.
+#[inline(always)]
+pub fn opaque(words: Words) -> Words {
+ #[cfg(target_feature = "avx2")]
+ let mut words = words;
+    #[cfg(target_feature = "avx2")]
+    for half in &mut words.0 {
+        // SAFETY: there is no instruction.
+        unsafe { std::arch::asm!("/* {0} */", inout(ymm_reg) * half, options(pure, nomem, nostack, preserves_flags)) };
+    }
+    words
 }
 
 /// For each choice among eight lanes, the chosen lanes' numbers, a byte each.
@@ -129,9 +162,10 @@ static CHOSEN_LANES: [u64; 256] = {
 /// Puts the chosen words at the start of `to`, and anything after them.
 #[inline(always)]
 pub fn compress(to: &mut [u32; LANES], words: Words, chosen: u32) {
-    let (low, high) = (chosen as u8, (chosen >> 8) as u8);
-    for (half, choice, place) in [(words.0, low, 0), (words.1, high, low.count_ones())] {
-        // SAFETY: the CPU has AVX2, and eight words fit since `place` is at most 8.
+    for half in 0..REGISTERS {
+        let choice = (chosen >> (8 * half)) as u8;
+        let (place, half) = (half as u32 * (chosen as u8).count_ones(), words.0[half]);
+        // SAFETY: the CPU has AVX2, and no half goes past its own place.
         unsafe {
             let order = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(CHOSEN_LANES[choice as usize] as _));
             let place = to.as_mut_ptr().add(place as usize);

@@ -37,6 +37,7 @@ lanewise! { Words:
     leading_zeros(a) = _mm512_lzcnt_epi32(a);
     int_to_float(a) = _mm512_castps_si512(_mm512_cvtepi32_ps(a));
     float_to_int(a) = _mm512_cvttps_epi32(_mm512_castsi512_ps(a));
+    flush(a) = _mm512_maskz_mov_epi32(_mm512_test_epi32_mask(a, _mm512_set1_epi32(0x7000_0000)), a);
     sqrt(a) = floats!(_mm512_sqrt_ps, a);
     floor(a) = floats!(_mm512_roundscale_ps::<{ _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC }>, a);
     round(a) = floats!(_mm512_roundscale_ps::<{ _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC }>, a);
@@ -62,6 +63,7 @@ lanewise! { Words:
     float_sub(a, b) = floats!(_mm512_sub_ps, a, b);
     float_mul(a, b) = floats!(_mm512_mul_ps, a, b);
     float_div(a, b) = floats!(_mm512_div_ps, a, b);
+    rough_multiply_add(a, b, c) = floats!(_mm512_fmadd_ps, a, b, c);
 }
 
 lanewise! { Mask:
@@ -125,6 +127,18 @@ pub fn bits(mask: Mask) -> u32 {
 #[inline(always)]
 pub fn any(mask: Mask) -> bool {
     mask != 0
+}
+
+/// The least word in any lane.
+#[inline(always)]
+pub fn least(words: Words) -> u32 {
+    // SAFETY: the CPU has AVX-512.
+    unsafe { _mm512_reduce_min_epu32(words) }
+}
+
+#[inline(always)]
+pub fn opaque<T>(words: T) -> T {
+    words
 }
 
 /// Puts the chosen words at the start of `to`, and anything after them.

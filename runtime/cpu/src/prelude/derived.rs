@@ -41,11 +41,6 @@ pub fn reverse_bits(a: Words) -> Words {
 }
 
 #[inline(always)]
-pub fn flush(a: Words) -> Words {
-    select(equal(and(a, splat(0x7000_0000)), splat(0)), splat(0), a)
-}
-
-#[inline(always)]
 pub fn is_nan(a: Words) -> Mask {
     not(float_equal(a, a))
 }

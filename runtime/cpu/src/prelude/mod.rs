@@ -10,8 +10,9 @@ mod tests;
 
 use crate::Lanes;
 
-/// The prelude for one kind of lanes, with all its names in scope.
-pub fn source(lanes: Lanes) -> String {
+/// A module with the prelude for one kind of lanes, and then `functions`. A vector has this many
+/// registers where those are narrower than the widest.
+pub fn module(lanes: Lanes, registers: usize, functions: &str) -> String {
     let lanes = match lanes {
         Lanes::Avx512 => include_str!("avx512.rs"),
         Lanes::Avx2 => include_str!("avx2.rs"),
@@ -23,7 +24,13 @@ pub fn source(lanes: Lanes) -> String {
         ("lanes", lanes),
         ("derived", include_str!("derived.rs")),
         ("access", include_str!("access.rs")),
+        ("sweep", include_str!("sweep.rs")),
+        ("shortlist", include_str!("shortlist.rs")),
         ("reduce", include_str!("reduce.rs")),
     ];
-    modules.map(|(name, text)| format!("mod {name} {{\n{text}}}\nuse {name}::*;\n")).concat()
+    let modules = modules.map(|(name, text)| format!("mod {name} {{\n{text}}}\nuse {name}::*;\n"));
+    let prelude = modules.concat();
+    format!(
+        "mod of_{registers} {{\nconst REGISTERS: usize = {registers};\n{prelude}{functions}}}\n"
+    )
 }

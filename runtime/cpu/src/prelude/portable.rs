@@ -28,6 +28,7 @@ lanewise! {
     leading_zeros(a) = a.leading_zeros();
     int_to_float(a) = (a as i32 as f32).to_bits();
     float_to_int(a) = float(a) as i32 as u32;
+    flush(a) = a & truth(a & 0x7000_0000 != 0);
     sqrt(a) = float(a).sqrt().to_bits();
     floor(a) = float(a).floor().to_bits();
     round(a) = float(a).round_ties_even().to_bits();
@@ -52,6 +53,7 @@ lanewise! {
     float_sub(a, b) = (float(a) - float(b)).to_bits();
     float_mul(a, b) = (float(a) * float(b)).to_bits();
     float_div(a, b) = (float(a) / float(b)).to_bits();
+    rough_multiply_add(a, b, c) = (float(a) * float(b) + float(c)).to_bits();
     float_equal(a, b) = truth(float(a) == float(b));
     float_less(a, b) = truth(float(a) < float(b));
     float_less_equal(a, b) = truth(float(a) <= float(b));
@@ -95,6 +97,17 @@ pub fn bits(mask: Mask) -> u32 {
 #[inline(always)]
 pub fn any(mask: Mask) -> bool {
     mask.iter().fold(0, |any, lane| any | lane) != 0
+}
+
+/// The least word in any lane.
+#[inline(always)]
+pub fn least(words: Words) -> u32 {
+    words.into_iter().fold(u32::MAX, u32::min)
+}
+
+#[inline(always)]
+pub fn opaque(words: Words) -> Words {
+    words
 }
 
 /// Puts the chosen words at the start of `to`, and anything after them.

@@ -70,7 +70,7 @@ macro_rules! check {
 }
 
 macro_rules! suite {
-    ($module:ident, $file:literal, $kind:ident) => {
+    ($module:ident, $file:literal, $kind:ident, $registers:literal) => {
         #[path = "."]
         mod $module {
             mod access;
@@ -83,6 +83,8 @@ macro_rules! suite {
             use crate::prelude::{abi, hint};
             use derived::*;
             use lanes::*;
+
+            const REGISTERS: usize = $registers;
 
             type Plain = [u32; LANES];
 
@@ -126,6 +128,7 @@ macro_rules! suite {
                     MaxSigned max_signed, FloatAdd float_add, FloatSub float_sub,
                     FloatMul float_mul, FloatDiv float_div);
                 for (a, b) in operands() {
+                    assert_eq!(least(opaque(pack(b))), b.into_iter().min().unwrap());
                     let (rows, divisor) = (a.map(|row| row >> 1), b[3].max(1));
                     let quotients = Divisor::new(divisor).quotient(pack(rows));
                     assert_eq!(unpack(quotients), rows.map(|row| row / divisor));
@@ -200,8 +203,10 @@ macro_rules! suite {
     };
 }
 
-suite!(portable, "portable.rs", Portable);
+suite!(portable, "portable.rs", Portable, 1);
 #[cfg(target_arch = "x86_64")]
-suite!(avx2, "avx2.rs", Avx2);
+suite!(avx2, "avx2.rs", Avx2, 2);
 #[cfg(target_arch = "x86_64")]
-suite!(avx512, "avx512.rs", Avx512);
+suite!(narrow_avx2, "avx2.rs", Avx2, 1);
+#[cfg(target_arch = "x86_64")]
+suite!(avx512, "avx512.rs", Avx512, 1);

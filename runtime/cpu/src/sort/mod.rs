@@ -26,7 +26,7 @@ impl World {
         let targets = sort.columns.iter().map(|at| ColumnRef { table: sort.target, column: *at });
         let written: Vec<Binding> = targets.chain([sort.starts]).map(Binding::Column).collect();
         let mut columns: Vec<_> = written.iter().map(|at| take(self.storage.bound(*at))).collect();
-        let mut spare = take(&mut self.storage.sorting);
+        let mut spare = take(&mut self.spare.sorting);
 
         let rows = sort.sources.iter().map(|source| self.rows(source.table)).sum();
         let (joined, rest) = spare.split_at_mut(rows);
@@ -44,7 +44,7 @@ impl World {
             });
         }
 
-        self.storage.sorting = spare;
+        self.spare.sorting = spare;
         written.iter().zip(columns).for_each(|(at, column)| *self.storage.bound(*at) = column);
     }
 

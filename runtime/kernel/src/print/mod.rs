@@ -7,7 +7,7 @@ mod wgsl;
 use std::fmt;
 use std::ops::Range;
 
-pub use rust::{rust, rust_uniforms};
+pub use rust::{rust, rust_uniforms, rust_values};
 pub use wgsl::wgsl;
 
 use crate::ir::{Inst, Kernel, Op, Type, Value};
@@ -25,8 +25,8 @@ impl fmt::Display for Value {
 
 /// What differs between the target languages.
 trait Language {
-    /// How much a branch around `op` would save. A run is skipped where this adds up to 16.
-    fn cost(op: &Op) -> u32;
+    /// How much a branch around `op` would save.
+    fn cost(kernel: &Kernel, op: &Op) -> u32;
     /// Declares a variable that is assigned later.
     fn declare(kernel: &Kernel, value: Value) -> String;
     fn define(kernel: &Kernel, value: Value, expression: &str) -> String;
@@ -38,10 +38,17 @@ trait Language {
     fn expression(kernel: &Kernel, inst: &Inst) -> Option<String>;
 }
 
-const COST_OF_A_BRANCH: u32 = 16;
+/// What a run of instructions must usually cost to be worth a branch. A simple one costs 1.
+pub const COST_OF_A_BRANCH: u32 = 16;
 
-/// Prints `range` of a kernel, with a branch around each costly run under one guard.
-fn print<L: Language>(kernel: &Kernel, range: Range<usize>, spell: Spell) -> String {
+/// Prints some instructions of a kernel, in order, with a branch around each run under one guard
+/// that costs at least `least_skipped`.
+fn print<L: Language>(
+    kernel: &Kernel,
+    values: &[Value],
+    least_skipped: u32,
+    spell: Spell,
+) -> String {
     let mut last_use = vec![0; kernel.insts.len()];
     for (position, inst) in kernel.insts.iter().enumerate() {
         last_use[inst.guard.index()] = position;
@@ -49,36 +56,37 @@ fn print<L: Language>(kernel: &Kernel, range: Range<usize>, spell: Spell) -> Str
     }
     let is_control = |inst: &Inst| matches!(inst.op, Op::Loop | Op::Carried(_) | Op::Repeat { .. });
     let mut lines = Vec::new();
-    let mut everywhere = vec![Value::TRUE];
-    let mut start = range.start;
-    let same_run = |a: &Inst, b: &Inst| a.guard == b.guard && !is_control(a) && !is_control(b);
-    for run in kernel.insts[range].chunk_by(same_run) {
-        let (first, end, guard) = (Value::new(start), start + run.len(), run[0].guard);
-        let values = (std::mem::replace(&mut start, end)..end).map(Value::new);
-        match &run[0].op {
+    let same_run = |a: &Value, b: &Value| {
+        let (a, b) = (&kernel[*a], &kernel[*b]);
+        a.guard == b.guard && !is_control(a) && !is_control(b)
+    };
+    for run in values.chunk_by(same_run) {
+        let (first, end) = (run[0], run[run.len() - 1].index() + 1);
+        let guard = kernel[first].guard;
+        match &kernel[first].op {
             Op::Loop => {
                 let carried = kernel.iter().skip(end).map_while(|(value, inst)| match inst.op {
                     Op::Carried(first) => Some((value, first)),
                     _ => None,
                 });
                 lines.push(L::begin_loop(first, guard, &carried.collect::<Vec<_>>()));
-                everywhere.push(first);
                 continue;
             }
             Op::Carried(_) => continue,
             Op::Repeat { again, updates } => {
                 lines.push(L::end_loop(kernel, guard, *again, updates));
-                everywhere.pop();
                 continue;
             }
             _ => {}
         }
-        let cost: u32 = run.iter().map(|inst| L::cost(&inst.op)).sum();
-        let branches = everywhere.last() != Some(&guard) && cost >= COST_OF_A_BRANCH;
+        let cost: u32 = run.iter().map(|value| L::cost(kernel, &kernel[*value].op)).sum();
+        // A loop's body runs only while some row is in it.
+        let is_everywhere = guard == Value::TRUE || kernel[guard].op == Op::Loop;
+        let branches = !is_everywhere && cost >= least_skipped;
         let escapes = |value: &Value| branches && last_use[value.index()] >= end;
-        lines.extend(values.clone().filter(escapes).map(|value| L::declare(kernel, value)));
+        lines.extend(run.iter().copied().filter(escapes).map(|value| L::declare(kernel, value)));
         lines.extend(branches.then(|| L::branch(guard)));
-        for (value, inst) in values.zip(run) {
+        for (value, inst) in run.iter().map(|value| (*value, &kernel[*value])) {
             let text = L::expression(kernel, inst).unwrap_or_else(|| spell(inst));
             lines.push(match inst.ty {
                 Type::Nothing => text,
@@ -89,6 +97,10 @@ fn print<L: Language>(kernel: &Kernel, range: Range<usize>, spell: Spell) -> Str
         lines.extend(branches.then(|| "}".to_owned()));
     }
     lines.join("\n") + "\n"
+}
+
+fn values(insts: Range<usize>) -> Vec<Value> {
+    insts.map(Value::new).collect()
 }
 
 fn table_length(kernel: &Kernel, table: Value) -> usize {

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::ops::Range;
 
-use super::{COST_OF_A_BRANCH, Language, Spell, list, local_arrays, print, table_length};
+use super::{COST_OF_A_BRANCH, Language, Spell, list, local_arrays, print, table_length, values};
 use crate::ir::{Binary, Inst, Kernel, Op, Type, Value};
 
 /// The statements that run once: the local arrays and the uniform instructions.
@@ -11,20 +11,26 @@ pub fn rust_uniforms(kernel: &Kernel, spell: Spell) -> String {
     let uniforms = kernel.insts.partition_point(|inst| inst.uniform);
     let arrays = local_arrays(kernel)
         .map(|(array, length)| format!("let mut a{array} = [splat(0); {length}];\n"));
-    arrays.collect::<String>() + &print::<Rust>(kernel, 0..uniforms, spell)
+    arrays.collect::<String>() + &rust(kernel, 0..uniforms, spell)
 }
 
 /// The statements of some later instructions, with whole loops, for one vector of rows. They
 /// expect `live`, the mask of the lanes that hold a row.
 pub fn rust(kernel: &Kernel, insts: Range<usize>, spell: Spell) -> String {
-    print::<Rust>(kernel, insts, spell)
+    rust_values(kernel, &values(insts), COST_OF_A_BRANCH, spell)
+}
+
+/// As [`rust`], for any ascending instructions. Runs that cost `least_skipped` get a branch.
+pub fn rust_values(kernel: &Kernel, values: &[Value], least_skipped: u32, spell: Spell) -> String {
+    print::<Rust>(kernel, values, least_skipped, spell)
 }
 
 struct Rust;
 
 impl Language for Rust {
-    fn cost(op: &Op) -> u32 {
+    fn cost(kernel: &Kernel, op: &Op) -> u32 {
         match op {
+            Op::Gather { row, .. } if matches!(kernel[*row].op, Op::Binary(Binary::Swept, ..)) => 1,
             Op::Gather { .. }
             | Op::Scatter { .. }
             | Op::Pick { .. }

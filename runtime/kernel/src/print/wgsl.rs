@@ -1,6 +1,6 @@
 //! Prints a kernel as WGSL statements. Every word is a `u32`, and is a float only for an instant.
 
-use super::{COST_OF_A_BRANCH, Language, Spell, list, local_arrays, print, table_length};
+use super::{COST_OF_A_BRANCH, Language, Spell, list, local_arrays, print, table_length, values};
 use crate::ir::{Binary, Inst, Kernel, Op, Type, Unary, Value};
 
 /// The body of a function that runs one row. It calls `flush`, `hide`, `hide_apart` and
@@ -8,13 +8,14 @@ use crate::ir::{Binary, Inst, Kernel, Op, Type, Unary, Value};
 pub fn wgsl(kernel: &Kernel, spell: Spell) -> String {
     let arrays = local_arrays(kernel)
         .map(|(array, length)| format!("var a{array}: array<u32, {length}>;\n"));
-    arrays.collect::<String>() + &print::<Wgsl>(kernel, 0..kernel.insts.len(), spell)
+    arrays.collect::<String>()
+        + &print::<Wgsl>(kernel, &values(0..kernel.insts.len()), COST_OF_A_BRANCH, spell)
 }
 
 struct Wgsl;
 
 impl Language for Wgsl {
-    fn cost(op: &Op) -> u32 {
+    fn cost(_: &Kernel, op: &Op) -> u32 {
         let needs_guard = op.is_effect() || matches!(op, Op::Gather { .. } | Op::WriteLocal { .. });
         if needs_guard { COST_OF_A_BRANCH } else { 2 }
     }

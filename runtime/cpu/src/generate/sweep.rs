@@ -1,0 +1,217 @@
+//! Spells a loop over [`Binary::Swept`] rows with one index for all the lanes.
+
+use myriad_kernel::ir::{Binary, ColumnRef, Kernel, Op, Type, Value};
+use myriad_kernel::print;
+
+use super::Binding;
+use super::function::Function;
+use super::loops::Loop;
+use super::shortlist::Search;
+
+/// Whether any lane takes a branch in a sweep is hard to predict, so it must save this much.
+const LEAST_SKIPPED_IN_A_SWEEP: u32 = 64;
+
+/// A loop whose variable `cursor` goes through rows up to `end`.
+#[derive(Clone)]
+pub struct Sweep<'a> {
+    pub rows: Loop<'a>,
+    pub cursor: Value,
+    pub end: Value,
+    /// The columns that it gathers at those rows.
+    pub columns: Vec<ColumnRef>,
+}
+
+/// How the gathers at the rows of a sweep are spelled.
+pub struct SweptRow {
+    pub cursor: Value,
+    /// The words of each column.
+    pub words: Vec<(ColumnRef, String)>,
+}
+
+impl Sweep<'_> {
+    /// Its variables, but for the cursor.
+    pub fn updates(&self) -> impl Iterator<Item = (Value, Value)> {
+        self.rows.updates.iter().copied().filter(|(variable, _)| *variable != self.cursor)
+    }
+
+    /// Whether a lane may leave before its last row.
+    pub fn may_break(&self) -> bool {
+        let (kernel, Loop { body, again, updates, .. }) = (self.rows.kernel, self.rows);
+        let has_more = match kernel[again].op {
+            Op::Binary(Binary::Both, guard, has_more) if guard == body => has_more,
+            _ => again,
+        };
+        !matches!(kernel[has_more].op, Op::Binary(Binary::Less, next, end)
+            if end == self.end && updates.contains(&(self.cursor, next)))
+    }
+
+    /// `code`, with a second copy for when no lane meets the first condition that the loop
+    /// chooses by but does not change. The compiler then drops the work on the other side.
+    pub fn unswitched(&self, code: &str) -> String {
+        let condition = self.rows.round().find_map(|value| match self.rows.kernel[value].op {
+            Op::Select { condition, .. } if condition < self.rows.body => Some(condition),
+            _ => None,
+        });
+        condition.map_or(code.into(), |condition| {
+            format!(
+                "if any(both({condition}, live)) {{
+{code}}} else {{
+let {condition} = mask(false);
+{code}}}
+"
+            )
+        })
+    }
+
+    /// The assignment that ends a round. Most variables already keep their values in idle lanes.
+    pub fn carry(&self) -> String {
+        let idle = self.rows.assuming(self.rows.body, false);
+        carry(&self.rows, self.updates(), |variable, next| idle(next) == variable)
+    }
+}
+
+/// Sets variables at once. `keeps` says if a next value is right in the idle lanes too.
+pub fn carry(
+    of: &Loop,
+    updates: impl Iterator<Item = (Value, Value)>,
+    keeps: impl Fn(Value, Value) -> bool,
+) -> String {
+    let (variables, nexts): (String, String) = updates
+        .map(|(variable, next)| {
+            let next = match of.kernel[variable].ty {
+                _ if keeps(variable, next) => format!("{next}, "),
+                Type::Bool => format!("select_mask({}, {next}, {variable}), ", of.body),
+                _ => format!("select({}, {next}, {variable}), ", of.body),
+            };
+            (format!("{variable}, "), next)
+        })
+        .unzip();
+    format!("({variables}) = ({nexts});\n")
+}
+
+/// Declares a loop's variables.
+pub fn declare(of: &Loop, updates: impl Iterator<Item = (Value, Value)>) -> String {
+    updates.map(|(variable, _)| format!("let mut {variable} = {};\n", of.first(variable))).collect()
+}
+
+/// The cursor whose rows `row` is, if it is swept.
+pub fn cursor_of(kernel: &Kernel, row: Value) -> Option<Value> {
+    match kernel[row].op {
+        Op::Binary(Binary::Swept, cursor, _) => Some(cursor),
+        _ => None,
+    }
+}
+
+impl<'a> Function<'a> {
+    /// The statements of some instructions, in which loops are whole.
+    pub fn statements(&mut self, mut values: &[Value]) -> String {
+        let (kernel, mut code) = (self.kernel, String::new());
+        let least_skipped =
+            if self.swept.is_empty() { print::COST_OF_A_BRANCH } else { LEAST_SKIPPED_IN_A_SWEEP };
+        loop {
+            let special = values.iter().enumerate().find_map(|(at, value)| {
+                let whole = Loop::at(kernel, *value)?;
+                let (search, sweep) = (self.search(whole), self.sweep(whole));
+                (search.is_some() || sweep.is_some()).then_some((at, whole, search, sweep))
+            });
+            let plain = &values[..special.as_ref().map_or(values.len(), |special| special.0)];
+            code += &print::rust_values(kernel, plain, least_skipped, &mut |inst| self.spell(inst));
+            let Some((_, whole, search, sweep)) = special else { return code };
+            code += &search.map_or_else(String::new, |search: Search| self.shortlisted(&search));
+            code += &sweep.map_or_else(String::new, |sweep| self.broadcast(&sweep));
+            values = &values[values.partition_point(|value| *value <= whole.repeat)..];
+        }
+    }
+
+    /// The loop as a sweep, if it is one.
+    pub fn sweep(&self, rows: Loop<'a>) -> Option<Sweep<'a>> {
+        let kernel = self.kernel;
+        let (cursor, end) = rows.round().find_map(|value| match kernel[value].op {
+            Op::Binary(Binary::Swept, cursor, end) if rows.is_variable(cursor) => {
+                Some((cursor, end))
+            }
+            _ => None,
+        })?;
+        // A sweep does not keep where each lane's cursor stopped.
+        let mut is_used_later = false;
+        for op in kernel.ops().skip(rows.repeat.index() + 1) {
+            op.for_each_operand(|operand| is_used_later |= operand == cursor);
+        }
+        let mut columns = Vec::from_iter(rows.round().filter_map(|value| match kernel[value].op {
+            Op::Gather { source, row } if cursor_of(kernel, row) == Some(cursor) => Some(source),
+            _ => None,
+        }));
+        columns.retain(|column| !self.counts.contains(column));
+        columns.sort_unstable();
+        columns.dedup();
+        (!is_used_later && !rows.contains(end)).then_some(Sweep { rows, cursor, end, columns })
+    }
+
+    fn broadcast(&mut self, sweep: &Sweep) -> String {
+        self.is_narrow = true;
+        let (body, again) = (sweep.rows.body, sweep.rows.again);
+        let round = self.at_each_row(sweep, &Vec::from_iter(sweep.rows.round()));
+        let (variables, carry) = (declare(&sweep.rows, sweep.updates()), sweep.carry());
+        let leave = match sweep.may_break() {
+            true => format!(
+                "let left = both({body}, not({again}));
+going = both(going, not(left));
+if !any(going) {{ break; }}\n"
+            ),
+            false => String::new(),
+        };
+        let rounds = format!(
+            "for index in stretch.rows {{
+let {body} = both(step(), going);
+{round}{carry}{leave}}}
+"
+        );
+        format!(
+            "{variables}let mut sweep = {};
+loop {{
+let waiting = sweep.waiting;
+let Some(stretch) = sweep.next() else {{ break }};
+let (mut step, mut going) = (stretch.steps(), {});
+{}}}
+",
+            self.start_sweep(sweep),
+            if leave.is_empty() { "mask(true)" } else { "differ(waiting, sweep.waiting)" },
+            sweep.unswitched(&rounds),
+        )
+    }
+
+    /// Spells the prelude's `Sweep`, whose rows are then within every column that is read there.
+    pub fn start_sweep(&mut self, sweep: &Sweep) -> String {
+        let Sweep { rows, cursor, end, columns } = sweep;
+        let limit =
+            |column: &ColumnRef| format!(".min({}.length)", self.bind(Binding::Column(*column)));
+        let (limits, start) = (String::from_iter(columns.iter().map(limit)), rows.first(*cursor));
+        format!("Sweep::new({start}, {end}, both({}, live), usize::MAX{limits})", rows.entered())
+    }
+
+    /// The statements of `values`, where all lanes are at the row `index`.
+    pub fn at_each_row(&mut self, sweep: &Sweep, values: &[Value]) -> String {
+        let cursor = sweep.cursor;
+        let words = sweep.columns.iter().map(|column| {
+            let view = self.bind(Binding::Column(*column));
+            (*column, format!("splat(*{view}.words.add(index_{cursor}))"))
+        });
+        let row = SweptRow { cursor, words: words.collect() };
+        let statements = self.statements_at(row, values);
+        format!("let (index_{cursor}, {cursor}) = (index, splat(index as u32));\n{statements}")
+    }
+
+    pub fn statements_at(&mut self, row: SweptRow, values: &[Value]) -> String {
+        self.swept.push(row);
+        let statements = self.statements(values);
+        self.swept.pop();
+        statements
+    }
+
+    /// The words of a gather, if it is at the row of a sweep that is being spelled.
+    pub fn swept_words(&self, source: ColumnRef, row: Value) -> Option<String> {
+        let cursor = cursor_of(self.kernel, row)?;
+        let swept = self.swept.iter().find(|swept| swept.cursor == cursor)?;
+        swept.words.iter().find(|(column, _)| *column == source).map(|(_, words)| words.clone())
+    }
+}
