@@ -4,6 +4,7 @@ mod function;
 mod loops;
 mod queues;
 mod reads;
+mod relay;
 mod shortlist;
 mod stages;
 mod stencil;

@@ -85,8 +85,13 @@ let {body} = mask(true);
         let row_words = list(row_words.into_iter());
         let words = (0..).map(|at| format!("{lists}.words(depth_{cursor}, {at})"));
         let words = sweep.columns.iter().copied().zip(words).collect();
-        let work = self.statements_at(SweptRow { cursor, words }, work);
-        let (totals, next_row) = (declare(&sweep.rows, sweep.updates()), sweep.carry());
+        let at_depth = format!(
+            "let {body} = {lists}.reach(&ends, depth_{cursor});
+let {cursor} = {lists}.words(depth_{cursor}, {last});
+"
+        );
+        let work = self.relay(sweep, work, &SweptRow { cursor, words }, &lists, &at_depth);
+        let totals = declare(&sweep.rows, sweep.updates());
         let keep =
             sweep.updates().map(|(total, _)| format!("{} = {total};\n", sweep.rows.first(total)));
         format!(
@@ -109,11 +114,7 @@ let Some(piece) = {lists}.admit(&ends, &mut stretch) else {{ break false }};
 let ([early_rows, late_rows], mut early, mut late) = (halves(&piece), splat(0), splat(0));
 {test}{lists}.extend(&mut ends, &stretch, piece, [early, late], |row| {row_words});
 }};
-{totals}for depth_{cursor} in 0..{lists}.depth(&ends) {{
-let {body} = {lists}.reach(&ends, depth_{cursor});
-let {cursor} = {lists}.words(depth_{cursor}, {last});
-{work}{next_row}}}
-{}if is_over {{ break; }}
+{totals}{work}{}if is_over {{ break; }}
 }}
 ",
             runs.entered(),

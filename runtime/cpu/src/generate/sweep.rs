@@ -9,7 +9,7 @@ use super::loops::Loop;
 use super::shortlist::Search;
 
 /// Whether any lane takes a branch in a sweep is hard to predict, so it must save this much.
-const LEAST_SKIPPED_IN_A_SWEEP: u32 = 64;
+pub const LEAST_SKIPPED_IN_A_SWEEP: u32 = 64;
 
 /// A loop whose variable `cursor` goes through rows up to `end`.
 #[derive(Clone)]
@@ -22,6 +22,7 @@ pub struct Sweep<'a> {
 }
 
 /// How the gathers at the rows of a sweep are spelled.
+#[derive(Clone)]
 pub struct SweptRow {
     pub cursor: Value,
     /// The words of each column.

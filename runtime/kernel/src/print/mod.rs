@@ -57,8 +57,9 @@ fn print<L: Language>(
     let is_control = |inst: &Inst| matches!(inst.op, Op::Loop | Op::Carried(_) | Op::Repeat { .. });
     let mut lines = Vec::new();
     let same_run = |a: &Value, b: &Value| {
+        let are_adjacent = a.index() + 1 == b.index();
         let (a, b) = (&kernel[*a], &kernel[*b]);
-        a.guard == b.guard && !is_control(a) && !is_control(b)
+        are_adjacent && a.guard == b.guard && !is_control(a) && !is_control(b)
     };
     for run in values.chunk_by(same_run) {
         let (first, end) = (run[0], run[run.len() - 1].index() + 1);
