@@ -16,15 +16,23 @@ pub struct Words([__m256i; REGISTERS]);
 /// All ones or all zeros in each lane.
 pub type Mask = Words;
 
+#[repr(C)]
+union Halves {
+    both: [__m256i; 2],
+    used: Words,
+}
+
 macro_rules! lanewise {
     ($($name:ident($($operand:ident),*) = $result:expr;)*) => {$(
         #[inline(always)]
         pub fn $name($($operand: Words),*) -> Words {
-            // SAFETY: the CPU has AVX2, and these operations touch no memory.
+            // SAFETY: the CPU has AVX2, these operations touch no memory, and `both` covers `used`.
             unsafe {
-                let mut halves = [{ $(let $operand = $operand.0[0];)* $result }; REGISTERS];
-                halves[REGISTERS - 1] = { $(let $operand = $operand.0[REGISTERS - 1];)* $result };
-                Words(halves)
+                let low = { $(let $operand = $operand.0[0];)* $result };
+                let high = { $(let $operand = $operand.0[REGISTERS - 1];)* $result };
+                // This takes the first `REGISTERS` of the two. `[low; REGISTERS]` would compile to a
+                // loop in every operation, and LLVM's time grows with the square of their number.
+                Halves { both: [low, high] }.used
             }
         }
     )*};
@@ -113,7 +121,7 @@ pub fn bits(mask: Mask) -> u32 {
     unsafe {
         let low = _mm256_movemask_ps(_mm256_castsi256_ps(mask.0[0]));
         let high = _mm256_movemask_ps(_mm256_castsi256_ps(mask.0[REGISTERS - 1]));
- (low | high << (LANES - 8)) as u32
+        (low | high << (LANES - 8)) as u32
     }
 }
 
@@ -138,8 +146,8 @@ pub fn least(words: Words) -> u32 {
 /// The same words, of which the compiler then knows nothing.
 #[inline(always)]
 pub fn opaque(words: Words) -> Words {
- #[cfg(target_feature = "avx2")]
- let mut words = words;
+    #[cfg(target_feature = "avx2")]
+    let mut words = words;
     #[cfg(target_feature = "avx2")]
     for half in &mut words.0 {
         // SAFETY: there is no instruction.
