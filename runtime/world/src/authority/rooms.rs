@@ -54,10 +54,8 @@ impl Budget<'_> {
 
     /// Grows `room` to meet `needs`, with as much to spare as the limit comfortably allows.
     pub fn grant(&mut self, room: &mut Room, needs: &[(Pool, u64)]) -> Result<()> {
-        if needs.is_empty() {
-            return Ok(());
-        }
-        if let Some((pool, size)) = needs.iter().find(|(_, size)| *size > MOST_ROWS.into()) {
+        let Some((pool, size)) = needs.iter().max_by_key(|(_, size)| *size) else { return Ok(()) };
+        if *size > MOST_ROWS.into() {
             let message =
                 format!("{} is past the limit of {MOST_ROWS}", self.describe(*pool, *size));
             return Err(
@@ -80,12 +78,7 @@ impl Budget<'_> {
         let comfortable = least.0 + self.limit.saturating_sub(least.0) / 2;
         let (used, wider) =
             (0..32).map(with_spare).find(|(used, _)| *used <= comfortable).unwrap_or(least);
-        let largest = needs.iter().max_by_key(|(_, size)| *size);
-        Self { used, ..*self }.check(|| {
-            largest.map_or("the run".into(), |(pool, size)| {
-                format!("a run with {}", self.describe(*pool, *size))
-            })
-        })?;
+        Self { used, ..*self }.check(|| format!("a run with {}", self.describe(*pool, *size)))?;
         (self.used, *room) = (used, wider);
         Ok(())
     }

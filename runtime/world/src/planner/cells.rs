@@ -42,6 +42,15 @@ impl Spot {
     }
 }
 
+/// The index of a cell within these sides. The first axis varies fastest.
+pub(super) fn cell_index(emitter: &mut Emitter, cell: &[Value], sides: &[Value]) -> Value {
+    let zero = emitter.word(0);
+    cell.iter().zip(sides).rfold(zero, |outer, (along, side)| {
+        let scaled = emitter.binary(Binary::Mul, outer, *side);
+        emitter.binary(Binary::Add, scaled, *along)
+    })
+}
+
 impl Grid {
     pub(super) fn column(&self, column: ColumnId) -> ColumnRef {
         ColumnRef { table: self.table, column }
@@ -71,17 +80,12 @@ impl Grid {
             .collect()
     }
 
-    /// The row of the cell that `cell` stands for. The first axis varies fastest.
+    /// The row of the cell that `cell` stands for.
     pub(super) fn locate(&self, emitter: &mut Emitter, cell: &[Value]) -> Result<Spot> {
         let exists =
             if self.edges == Edges::Open { self.contains(emitter, cell) } else { Value::TRUE };
-        let (cell, zero) = (self.resolve(emitter, cell)?, emitter.word(0));
-        let row =
-            cell.into_iter().zip(self.extent(emitter)).rev().fold(zero, |outer, (along, side)| {
-                let scaled = emitter.binary(Binary::Mul, outer, side);
-                emitter.binary(Binary::Add, scaled, along)
-            });
-        Ok(Spot { row, exists })
+        let (cell, sides) = (self.resolve(emitter, cell)?, self.extent(emitter));
+        Ok(Spot { row: cell_index(emitter, &cell, &sides), exists })
     }
 
     /// The cell of the row that a pass over this grid stands on.

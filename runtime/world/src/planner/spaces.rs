@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use myriad_kernel::ir::{Binary, ColumnId, ColumnRef, Input, Op, TableId, Value};
 use myriad_kernel::{Emitter, Field, Result, Scalar};
 
+use super::cells::cell_index;
 use super::constants::{self, AxisWord};
 use super::row::Row;
 use super::views::View;
@@ -84,13 +85,10 @@ impl Geometry {
         })
     }
 
-    /// The index of a cell. The first axis varies fastest.
+    /// The index of a cell.
     pub fn key(&self, emitter: &mut Emitter, cell: &[Value]) -> Value {
-        let zero = emitter.word(0);
-        cell.iter().zip(&self.axes).rfold(zero, |outer, (along, axis)| {
-            let scaled = emitter.binary(Binary::Mul, outer, axis.cells);
-            emitter.binary(Binary::Add, scaled, *along)
-        })
+        let sides: Vec<Value> = self.axes.iter().map(|axis| axis.cells).collect();
+        cell_index(emitter, cell, &sides)
     }
 
     /// The way from one resolved place to another; on a torus, the shorter way round. That
