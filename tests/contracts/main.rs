@@ -16,6 +16,8 @@ mod numerics;
 mod parity;
 mod randomness;
 mod ranks;
+mod recovery;
 mod references;
+mod saving;
 mod schedule;
 mod science;

@@ -9,7 +9,8 @@ static DEVICES: LazyLock<Vec<Runtime>> = LazyLock::new(|| open_all(&Options::def
 
 /// Opens a device. Without a Vulkan driver the GPU is skipped, loudly; in CI that is a failure.
 pub fn open(options: &Options) -> Option<Runtime> {
-    match Runtime::open(options) {
+    // A GPU that failed would otherwise pass its tests on the CPU.
+    match Runtime::open(&Options { stays_on_device: true, ..options.clone() }) {
         Ok(runtime) => {
             assert_eq!(runtime.device(), options.device, "{:?}", runtime.notices());
             Some(runtime)

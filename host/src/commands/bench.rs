@@ -152,7 +152,12 @@ fn climb<'t>(
                 Ok((simulation, warm_up, one_tick))
             });
         match warmed {
-            Err(error) if error.code() == Code::MemoryLimit && largest.is_some() => break,
+            Err(error)
+                if matches!(error.code(), Code::MemoryLimit | Code::DeviceMemory)
+                    && largest.is_some() =>
+            {
+                break;
+            }
             Err(error) => return Err(error),
             Ok((simulation, warm_up, one_tick)) => {
                 largest = Some((settings.as_str(), simulation, one_tick));

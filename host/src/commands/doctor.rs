@@ -80,6 +80,7 @@ fn examine(
     let opened = Runtime::open(&Options {
         device,
         adapter: adapter.as_ref().map(|(number, _)| *number),
+        stays_on_device: true,
         tuning,
         ..Options::default()
     });

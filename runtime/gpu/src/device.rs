@@ -153,6 +153,6 @@ fn coded(error: wgpu::Error) -> Error {
 
 /// The error for a batch that the device cannot hold.
 pub fn too_large(message: impl Into<String>) -> Error {
-    Error::new(Code::MemoryLimit, message)
+    Error::new(Code::DeviceMemory, message)
         .help("run smaller or fewer worlds, or run with `--device cpu`")
 }

@@ -95,6 +95,10 @@ impl Backend for Gpu {
         Gpu::copy_bandwidth(self)
     }
 
+    fn destroy(&self) {
+        self.device.raw.destroy();
+    }
+
     fn shortest_lease(&self) -> u32 {
         SHORTEST_LEASE
     }

@@ -19,6 +19,7 @@
 
 #[cfg(feature = "gpu")]
 mod gpu;
+mod recovery;
 mod runtime;
 mod simulation;
 mod trials;
@@ -29,6 +30,7 @@ pub use myriad_cpu::Lanes;
 pub use myriad_kernel::ir::Profile;
 pub use myriad_kernel::{Code, Error, Location, Result};
 pub use myriad_world::executor::Traffic;
+pub use myriad_world::snapshot::{self, Snapshot};
 pub use myriad_world::{
     Difference, Digest, Event, Finding, Loss, MOST_WORLDS, Measurement, MetricValue, Mismatch,
     Model, ModelFiles, Parameters, Start,

@@ -1,6 +1,7 @@
 //! Chooses and opens a device.
 
 use std::fmt;
+use std::path::Path;
 use std::str::FromStr;
 use std::sync::Arc;
 
@@ -8,6 +9,7 @@ use myriad_cpu::{Cpu, CpuOptions, Lanes};
 use myriad_kernel::ir::Profile;
 use myriad_kernel::{Code, Error, Result};
 use myriad_world::executor::Backend;
+use myriad_world::snapshot::Snapshot;
 use myriad_world::{
     Authority, Finding, Limits, MOST_WORLDS, Mismatch, Model, Parity, Reference, Start,
 };
@@ -81,6 +83,8 @@ pub struct Options {
     /// The most bytes that one simulation's worlds may take. By default, three quarters of the
     /// machine's memory, or of its control group's if that is less.
     pub memory_limit: Option<u64>,
+    /// Whether a lost or full GPU is an error. By default the run goes on elsewhere, with a notice.
+    pub stays_on_device: bool,
     /// What the runtime otherwise chooses for itself.
     pub tuning: Tuning,
 }
@@ -92,6 +96,8 @@ pub struct Tuning {
     pub chunk_rows: Option<u32>,
     /// The ticks that a device runs between commits.
     pub lease_ticks: Option<u32>,
+    /// The least ticks between checkpoints in memory.
+    pub checkpoint_ticks: Option<u32>,
     /// The most bytes in one GPU buffer.
     pub binding_limit: Option<u64>,
     /// The CPU's instruction set.
@@ -110,8 +116,9 @@ impl From<Device> for Options {
 #[derive(Clone)]
 pub struct Runtime {
     opened: Opened,
-    pool: Arc<ThreadPool>,
-    limits: Limits,
+    pub(crate) pool: Arc<ThreadPool>,
+    pub(crate) limits: Limits,
+    options: Options,
     notices: Vec<String>,
 }
 
@@ -147,8 +154,31 @@ impl Runtime {
         let limits = Limits {
             memory: options.memory_limit.unwrap_or_else(default_memory_limit),
             lease_ticks: options.tuning.lease_ticks,
+            checkpoint_ticks: options.tuning.checkpoint_ticks,
         };
-        Ok(Self { opened, pool: thread_pool(options.threads)?.into(), limits, notices })
+        let pool = thread_pool(options.threads)?.into();
+        Ok(Self { opened, pool, limits, options: options.clone(), notices })
+    }
+
+    pub(crate) fn may_fall_back(&self) -> bool {
+        self.device() == Device::Gpu && !self.options.stays_on_device
+    }
+
+    /// The same GPU as a new device, if it opens and is as good as it was.
+    pub(crate) fn reopened_gpu(&self) -> Option<Self> {
+        let opened = open_gpu(&self.options).ok()?;
+        let is_as_good = opened.strict_refusal.is_none() || self.opened.strict_refusal.is_some();
+        is_as_good.then(|| Self { opened, notices: Vec::new(), ..self.clone() })
+    }
+
+    pub(crate) fn on_cpu(&self) -> Result<Self> {
+        let mut notices = Vec::new();
+        Ok(Self { opened: open_cpu(&self.options, &mut notices)?, notices, ..self.clone() })
+    }
+
+    /// Loses a GPU as a reset by its driver would, to rehearse the recovery. Any thread may call it.
+    pub fn destroy_device(&self) {
+        self.opened.backend.destroy();
     }
 
     /// The device that was opened. It is never [`Device::Auto`].
@@ -180,11 +210,44 @@ impl Runtime {
         model: &Model,
         starts: impl IntoIterator<Item = Start>,
     ) -> Result<Simulation> {
-        let backend = self.backend_for(model)?;
-        let starts: Vec<Start> = starts.into_iter().take(MOST_WORLDS + 1).collect();
-        let authority =
-            self.pool.install(|| Authority::new(model, backend, starts, self.limits))?;
-        Ok(Simulation::new(authority, self.pool.clone()))
+        let mut starts: Vec<Start> = starts.into_iter().take(MOST_WORLDS + 1).collect();
+        Simulation::begin(self, 0, |runtime| {
+            // Only a second try needs a copy, and a vast batch would feel it.
+            let starts =
+                if runtime.may_fall_back() { starts.clone() } else { std::mem::take(&mut starts) };
+            Authority::new(model, runtime.backend_for(model)?, starts, runtime.limits)
+        })
+    }
+
+    /// Reads a snapshot's file, with this runtime's threads and within its memory limit.
+    pub fn load(&self, path: impl AsRef<Path>) -> Result<Snapshot<'static>> {
+        let path = path.as_ref();
+        self.pool.install(|| Snapshot::load(path, self.limits.memory))
+    }
+
+    /// Checks a snapshot in full, and goes on from it with the model that it holds.
+    ///
+    /// ```
+    /// use myriad::{Device, Model, Runtime};
+    ///
+    /// let (runtime, model) = (Runtime::open(&Device::Cpu.into())?, Model::load("microbes")?);
+    /// let mut first = runtime.start(&model, [model.start(1)])?;
+    /// first.step(10)?;
+    /// let mut second = Runtime::open(&Device::Reference.into())?.resume(&first.snapshot()?)?;
+    /// first.step(5)?;
+    /// second.step(5)?;
+    /// assert_eq!(first.digests()?, second.digests()?);
+    /// # Ok::<(), myriad::Error>(())
+    /// ```
+    pub fn resume(&self, snapshot: &Snapshot) -> Result<Simulation> {
+        self.resume_model(&snapshot.model()?, snapshot)
+    }
+
+    /// As [`Runtime::resume`], where the snapshot's model is already compiled.
+    pub fn resume_model(&self, model: &Model, snapshot: &Snapshot) -> Result<Simulation> {
+        Simulation::begin(self, snapshot.tick, |runtime| {
+            Authority::resume(model, runtime.backend_for(model)?, snapshot, runtime.limits)
+        })
     }
 
     /// Runs one world here and on `trusted`, and compares them after each of `ticks` ticks.
@@ -236,7 +299,7 @@ impl Runtime {
         self.pool.install(|| self.opened.backend.copy_bandwidth())
     }
 
-    fn backend_for(&self, model: &Model) -> Result<Arc<dyn Backend>> {
+    pub(crate) fn backend_for(&self, model: &Model) -> Result<Arc<dyn Backend>> {
         match &self.opened.strict_refusal {
             Some(refusal) if model.profile() == Profile::Strict => Err(refusal.clone()),
             _ => Ok(self.opened.backend.clone()),

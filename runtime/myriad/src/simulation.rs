@@ -1,19 +1,25 @@
 //! Running worlds.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::path::Path;
 
 use myriad_kernel::Result;
 use myriad_world::executor::Traffic;
+use myriad_world::snapshot::Snapshot;
 use myriad_world::{Authority, Digest, Measurement, Model, Start};
-use rayon::ThreadPool;
 
-/// Worlds of one model that step together. [`crate::Runtime::start`] makes one.
+use crate::Runtime;
+use crate::recovery::Recovery;
+
+/// Worlds of one model that step together. [`Runtime::start`] and [`Runtime::resume`] make one.
 ///
 /// Each world's results are those that it would have alone. After an error in a tick, all stand
-/// at the last good one, and can still be measured and read.
+/// at the last good one. They can be read and saved there, and go on after a change of parameters,
+/// a rewind or a move. If a GPU is lost or full, they go on elsewhere, and leave a notice.
 pub struct Simulation {
     authority: Authority,
-    pool: Arc<ThreadPool>,
+    runtime: Runtime,
+    recovery: Recovery,
 }
 
 /// What one step of a tick costs.
@@ -28,12 +34,48 @@ pub struct StepTime {
 }
 
 impl Simulation {
-    pub(crate) fn new(authority: Authority, pool: Arc<ThreadPool>) -> Self {
-        Self { authority, pool }
+    /// Begins at `tick` on `runtime`, or on what replaces it.
+    pub(crate) fn begin(
+        runtime: &Runtime,
+        tick: u32,
+        mut found: impl FnMut(&Runtime) -> Result<Authority> + Send,
+    ) -> Result<Self> {
+        let (mut runtime, mut recovery) = (runtime.clone(), Recovery::default());
+        loop {
+            match runtime.pool.install(|| found(&runtime)) {
+                Ok(authority) => return Ok(Self { authority, runtime, recovery }),
+                Err(error) => runtime = recovery.replacement(&runtime, error, tick)?,
+            }
+        }
     }
 
-    pub(crate) fn on_pool<T: Send>(&mut self, work: impl FnOnce(&mut Authority) -> T + Send) -> T {
-        self.pool.install(|| work(&mut self.authority))
+    /// Runs `work` on the runtime's threads, and again on another device if this one fails.
+    pub(crate) fn on_pool<T: Send>(
+        &mut self,
+        mut work: impl FnMut(&mut Authority) -> Result<T> + Send,
+    ) -> Result<T> {
+        loop {
+            let mut error = match self.runtime.pool.install(|| work(&mut self.authority)) {
+                Ok(done) => return Ok(done),
+                Err(error) => error,
+            };
+            let mut failed = self.runtime.clone();
+            loop {
+                failed = self.recovery.replacement(&failed, error, self.authority.tick())?;
+                let Err(next) = self.move_to(&failed) else { break };
+                error = next;
+            }
+        }
+    }
+
+    /// The runtime that it is on now.
+    pub fn runtime(&self) -> &Runtime {
+        &self.runtime
+    }
+
+    /// What it has done about failures of its device, since this was last called.
+    pub fn take_notices(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.recovery.notices)
     }
 
     /// The model.
@@ -63,13 +105,68 @@ impl Simulation {
 
     /// Runs `ticks` more ticks, with nobody listening for events.
     pub fn step(&mut self, ticks: u32) -> Result<()> {
-        self.on_pool(|authority| authority.step(ticks))
+        let until = self.tick_after(ticks)?;
+        self.on_pool(|authority| authority.step(until - authority.tick()))
+    }
+
+    /// The tick that `ticks` more would reach, if the clock can count that far.
+    pub fn tick_after(&self, ticks: u32) -> Result<u32> {
+        self.authority.tick_after(ticks)
     }
 
     /// Runs some of the next `ticks` ticks: a fraction of a second's worth, where they are quick.
     /// If `measured`, returns the metrics and events of each, at no cost in waits for the device.
     pub fn advance(&mut self, ticks: u32, measured: bool) -> Result<Vec<Measurement>> {
         self.on_pool(|authority| authority.advance(ticks, measured))
+    }
+
+    /// Sets a parameter in every world, from the next tick on. It costs a copy of their state.
+    pub fn set_parameter(&mut self, name: &str, value: impl ToString) -> Result<()> {
+        let (mut starts, value) = (self.starts().to_vec(), value.to_string());
+        Start::edit_all(&mut starts, |parameters| parameters.set(name, &value))?;
+        self.set_starts(&starts)
+    }
+
+    /// Gives each world a seed and parameters of its own, from the next tick on.
+    pub fn set_starts(&mut self, starts: &[Start]) -> Result<()> {
+        self.on_pool(|authority| authority.set_starts(starts.to_vec()))
+    }
+
+    /// Goes back to any tick since it started or resumed, with the parameters that it had on
+    /// leaving that tick. What followed is forgotten.
+    pub fn rewind(&mut self, tick: u32) -> Result<()> {
+        self.on_pool(|authority| authority.rewind(tick))
+    }
+
+    /// The ticks of which it holds a copy. A rewind replays from the last one that is not later.
+    pub fn checkpoint_ticks(&self) -> Vec<u32> {
+        self.authority.checkpoint_ticks()
+    }
+
+    /// Goes on with another runtime's device, threads and memory limit.
+    pub fn move_to(&mut self, runtime: &Runtime) -> Result<()> {
+        let backend = runtime.backend_for(self.model())?;
+        runtime.pool.install(|| self.authority.move_to(backend, runtime.limits))?;
+        self.runtime = runtime.clone();
+        Ok(())
+    }
+
+    /// A copy of all that it is now.
+    pub fn snapshot(&mut self) -> Result<Snapshot<'static>> {
+        self.on_pool(|authority| Ok(authority.snapshot()?.into_owned()))
+    }
+
+    /// Writes its snapshot to a file, as [`Snapshot::save`] does, with no copy on the CPU.
+    pub fn save(&mut self, path: impl AsRef<Path>) -> Result<()> {
+        self.save_with(path.as_ref(), &BTreeMap::new())
+    }
+
+    /// As [`Simulation::save`], with [sections](Snapshot::sections) of the caller's own.
+    pub fn save_with(&mut self, path: &Path, sections: &BTreeMap<String, Vec<u8>>) -> Result<()> {
+        self.on_pool(|authority| {
+            let sections = sections.iter().map(|(name, bytes)| (name.clone(), bytes.into()));
+            Snapshot { sections: sections.collect(), ..authority.snapshot()? }.save(path)
+        })
     }
 
     /// The metrics of every world now.
@@ -96,7 +193,9 @@ impl Simulation {
     /// Runs `ticks` more ticks with a clock on each step, and returns the mean times. The list is
     /// empty where the device cannot time its steps.
     pub fn time_steps(&mut self, ticks: u32) -> Result<Vec<StepTime>> {
+        let until = self.tick_after(ticks)?;
         self.on_pool(|authority| {
+            let ticks = until - authority.tick();
             authority.executor()?.time_steps(true);
             let before = authority.executor()?.step_seconds().unwrap_or_default();
             authority.step(ticks)?;

@@ -49,9 +49,14 @@ impl Trial {
         &self.entry.golden.digest
     }
 
+    /// The worlds of the small standard run.
+    pub fn golden_starts(&self) -> Result<Vec<Start>> {
+        self.starts(&self.entry.golden.set)
+    }
+
     /// Makes the small standard run.
     pub fn run_golden(&self, runtime: &Runtime) -> Result<Digest> {
-        let mut simulation = runtime.start(&self.model, self.starts(&self.entry.golden.set)?)?;
+        let mut simulation = runtime.start(&self.model, self.golden_starts()?)?;
         simulation.step(self.entry.golden.ticks)?;
         Ok(simulation.digests()?[0])
     }

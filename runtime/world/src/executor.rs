@@ -30,6 +30,9 @@ pub trait Backend: Send + Sync {
         Ok(crate::bandwidth::of_main_memory())
     }
 
+    /// Loses the device on purpose, if it is one that can be lost.
+    fn destroy(&self) {}
+
     /// Starts a batch of worlds at tick 0. Every column of every row is zero.
     fn start(&self, plan: Arc<Plan>, worlds: &[Founding]) -> Result<Box<dyn Executor>>;
 }

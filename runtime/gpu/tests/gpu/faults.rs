@@ -110,12 +110,13 @@ fn endless_growth_ends_in_an_error_with_the_last_tick_intact() {
     let (gpu, model) = (gpu!(), lone_system("", "spawn_Thing(*stuff); spawn_Thing(*stuff);"));
     let starts = starts(&model, 1, &[]);
     // First the authority's limit stops it, and then the number of buffers that a pass can bind.
-    for (memory, binding_limit) in [(1 << 20, None), (u64::MAX, Some(4 << 10))] {
+    let ends = [(1 << 20, None, Code::MemoryLimit), (u64::MAX, Some(4 << 10), Code::DeviceMemory)];
+    for (memory, binding_limit, code) in ends {
         let backend = Arc::new(sized(&gpu, None, binding_limit));
-        let limits = Limits { memory, lease_ticks: Some(1) };
+        let limits = Limits { memory, lease_ticks: Some(1), ..Limits::default() };
         let mut run = Authority::new(&model, backend, starts.clone(), limits).unwrap();
         let error = run.step(12).unwrap_err();
-        assert_eq!(error.code(), Code::MemoryLimit, "{error}");
+        assert_eq!(error.code(), code, "{error}");
         let mut expected = found(&model, Reference, &starts);
         expected.step(run.tick()).unwrap();
         assert!(run.tick() > 3);

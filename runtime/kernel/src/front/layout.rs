@@ -20,6 +20,10 @@ pub enum Scalar {
 }
 
 impl Scalar {
+    /// Every type.
+    pub const ALL: [Self; 6] =
+        [Self::Bool, Self::U32, Self::I32, Self::F32, Self::Entity, Self::Fixed];
+
     pub(crate) fn of(scalar: naga::Scalar) -> Self {
         match (scalar.kind, scalar.width) {
             (ScalarKind::Bool, _) => Self::Bool,

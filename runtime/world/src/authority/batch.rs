@@ -18,7 +18,7 @@ pub(super) struct Batch {
     pub plan: Arc<Plan>,
     pub executor: Box<dyn Executor>,
     rooms: Vec<Arc<Room>>,
-    memory_limit: u64,
+    pub memory_limit: u64,
     pub memory_used: u64,
 }
 
@@ -136,9 +136,10 @@ impl Batch {
     }
 
     /// Runs a lease that has been run before, and so cannot fault.
-    pub fn replay(&mut self, lease: Lease) -> Result<()> {
-        match self.serve(lease)?.failure {
-            None => Ok(()),
+    pub fn replay(&mut self, lease: Lease) -> Result<Vec<Report>> {
+        let Served { reports, failure } = self.serve(lease)?;
+        match failure {
+            None => Ok(reports),
             Some(failure) => Err(failure
                 .error
                 .unwrap_or_else(|| audit::mismatch("a replay of committed ticks faulted"))),

@@ -97,8 +97,10 @@ impl Authority {
             let when = |error: Error| {
                 Refusal::Metric(
                     tick,
-                    error
-                        .prefixed(&format!("in tick {tick} of seed {}, ", self.starts[world].seed)),
+                    error.prefixed(&format!(
+                        "in tick {tick} of seed {}, ",
+                        self.starts()[world].seed
+                    )),
                 )
             };
             measurement.worlds[world] = self.evaluate(own, &books).map_err(when)?;

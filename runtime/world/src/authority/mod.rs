@@ -2,9 +2,12 @@
 
 mod audit;
 mod batch;
+mod checkpoint;
 mod commit;
 mod fault;
+mod journal;
 mod reading;
+mod replay;
 mod rooms;
 
 use std::sync::Arc;
@@ -13,10 +16,14 @@ use std::time::{Duration, Instant};
 use myriad_kernel::{Code, Error, Result};
 
 use crate::executor::{Backend, Books, Executor, Lease, State, Status};
+use crate::history::History;
 use crate::metrics::Measurement;
 use crate::model::{Model, Parameters};
 use crate::plan::{Plan, Step};
+use crate::snapshot::{Migrated, PackedStates, Snapshot};
 use batch::{Batch, Failure, Served, share};
+use checkpoint::Checkpoint;
+use journal::{Journal, Starts};
 
 /// The most worlds in one batch.
 pub const MOST_WORLDS: usize = 1 << 24;
@@ -29,12 +36,27 @@ const LONGEST_LEASE: u32 = 1024;
 const MOST_LOGGED_WORDS: usize = 1 << 22;
 
 /// What sets one world apart from the others of its model.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Start {
     /// Its seed.
     pub seed: u64,
     /// Its parameters.
     pub parameters: Parameters,
+}
+
+impl Start {
+    /// Edits the parameters of many worlds. Neighbours that were alike go on sharing memory.
+    pub fn edit_all(
+        starts: &mut [Start],
+        edit: impl Fn(&mut Parameters) -> Result<()>,
+    ) -> Result<()> {
+        starts.chunk_by_mut(|a, b| a.parameters == b.parameters).try_for_each(|alike| {
+            let mut edited = alike[0].parameters.clone();
+            edit(&mut edited)?;
+            alike.iter_mut().for_each(|start| start.parameters = edited.clone());
+            Ok(())
+        })
+    }
 }
 
 /// Bounds on how a batch is run. None of them changes a result.
@@ -44,11 +66,13 @@ pub struct Limits {
     pub memory: u64,
     /// The ticks in each lease. By default the length adapts to the time that a tick takes.
     pub lease_ticks: Option<u32>,
+    /// The least ticks between checkpoints in memory. By default they are paced by their cost.
+    pub checkpoint_ticks: Option<u32>,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { memory: 4 << 30, lease_ticks: None }
+        Self { memory: 4 << 30, lease_ticks: None, checkpoint_ticks: None }
     }
 }
 
@@ -56,10 +80,11 @@ impl Default for Limits {
 pub struct Authority {
     model: Model,
     backend: Arc<dyn Backend>,
-    starts: Vec<Start>,
     limits: Limits,
-    /// The states that the worlds began from, unless they were set up afresh.
-    origins: Option<Vec<State<'static>>>,
+    history: History<Checkpoint>,
+    journal: Journal,
+    /// What the worlds had been through before they were resumed.
+    migrations: Vec<Migrated>,
     /// `None` once the device holds something other than the committed tick. A replay rebuilds it.
     batch: Option<Batch>,
     tick: u32,
@@ -67,7 +92,7 @@ pub struct Authority {
     books: Vec<Arc<Books>>,
     /// For each world that has called `stop`, how many ticks it ran.
     stops: Vec<Option<u32>>,
-    /// Why the next tick cannot run.
+    /// Why the next tick cannot run, until the host changes something.
     rejection: Option<Error>,
     lease_ticks: u32,
 }
@@ -80,62 +105,80 @@ impl Authority {
         starts: Vec<Start>,
         limits: Limits,
     ) -> Result<Self> {
-        let mut authority = Self::found(model, backend, starts, None, limits)?;
-        let batch = authority.batch.as_mut().expect("just started");
-        let (plan, Served { reports, failure }) = (batch.plan.clone(), batch.serve(Lease::Setup)?);
-        if let Some(failure) = failure {
-            return Err(authority.explain(failure, Lease::Setup));
-        }
-        for (books, report) in authority.books.iter_mut().zip(&reports) {
-            let (mut receipts, mut entered) = (&report.receipts[..], Books::clone(books));
-            audit::enter(&plan, &plan.setup, &mut entered, &mut receipts)?;
-            audit::close(&entered, report, receipts.len())?;
-            *books = share(entered, Some(books));
-        }
-        authority.note_stops(&reports, 0);
-        Ok(authority)
+        Self::found(model, backend, starts, None, 0, limits)
     }
 
-    /// Goes on from states of this model that are all at one tick.
+    /// Goes on from states that an executor of this model has read at one tick.
     pub fn from_states(
         model: &Model,
         backend: Arc<dyn Backend>,
         starts: Vec<Start>,
-        states: Vec<State<'static>>,
+        states: Vec<State>,
         limits: Limits,
     ) -> Result<Self> {
-        assert!(
-            states.len() == starts.len() && states.iter().all(|state| state.tick == states[0].tick)
-        );
-        Self::found(model, backend, starts, Some(states), limits)
+        assert_eq!(states.len(), starts.len());
+        let tick = states.iter().map(|state| state.tick).max().unwrap_or_default();
+        Self::found(model, backend, starts, Some(&states), tick, limits)
+    }
+
+    /// Checks a snapshot of `model` in full, and goes on from it. No init function runs.
+    pub fn resume(
+        model: &Model,
+        backend: Arc<dyn Backend>,
+        snapshot: &Snapshot,
+        limits: Limits,
+    ) -> Result<Self> {
+        let (states, starts) = (snapshot.states(model)?, snapshot.starts());
+        let resumed = Self::found(model, backend, starts, Some(&states), snapshot.tick, limits)?;
+        Ok(Self { migrations: snapshot.migrations.clone(), ..resumed })
     }
 
     fn found(
         model: &Model,
         backend: Arc<dyn Backend>,
         starts: Vec<Start>,
-        origins: Option<Vec<State<'static>>>,
+        states: Option<&[State]>,
+        tick: u32,
         limits: Limits,
     ) -> Result<Self> {
         check_world_count(starts.len())?;
-        let plan = model.plan(backend.fuses()).clone();
-        let (batch, books) =
-            Batch::start(model, plan, backend.clone(), &starts, origins.as_deref(), limits.memory)?;
-        let (tick, lease_ticks) =
-            (origins.as_ref().map_or(0, |states| states[0].tick), backend.shortest_lease());
-        Ok(Self {
+        let (plan, starts) = (model.plan(backend.fuses()), Starts::new(starts));
+        let (started, origin) = rayon::join(
+            || Batch::start(model, plan.clone(), backend.clone(), &starts, states, limits.memory),
+            || match states {
+                Some(states) => Checkpoint::States(vec![PackedStates::new(states)]),
+                None => Checkpoint::Founding(starts.clone()),
+            },
+        );
+        let (mut batch, books) = started?;
+        let mut authority = Self {
             model: model.clone(),
+            lease_ticks: backend.shortest_lease(),
             backend,
-            starts,
             limits,
-            origins,
-            batch: Some(batch),
+            history: History::new(tick, origin, limits.checkpoint_ticks),
+            journal: Journal::new(tick, starts),
+            migrations: Vec::new(),
+            batch: None,
             tick,
             stops: vec![None; books.len()],
             books,
             rejection: None,
-            lease_ticks,
-        })
+        };
+        let Served { reports, failure } = batch.serve(Lease::Setup)?;
+        if let Some(failure) = failure {
+            drop(batch);
+            return Err(authority.explain(failure, Lease::Setup));
+        }
+        let steps = if states.is_some() { &[][..] } else { &plan.setup };
+        for (books, report) in authority.books.iter_mut().zip(&reports) {
+            let (mut receipts, mut entered) = (&report.receipts[..], Books::clone(books));
+            audit::enter(plan, steps, &mut entered, &mut receipts)?;
+            audit::close(&entered, report, receipts.len())?;
+            *books = share(entered, Some(books));
+        }
+        authority.note_stops(&reports, tick);
+        Ok(Self { batch: Some(batch), ..authority })
     }
 
     /// The model.
@@ -143,9 +186,13 @@ impl Authority {
         &self.model
     }
 
-    /// How each world began.
+    /// The seed and parameters with which each world goes on.
     pub fn starts(&self) -> &[Start] {
-        &self.starts
+        self.starts_at(self.tick)
+    }
+
+    fn starts_at(&self, tick: u32) -> &Starts {
+        self.journal.at(tick)
     }
 
     /// How many ticks are committed.
@@ -208,10 +255,12 @@ impl Authority {
         }
         let ticks = ticks.min(self.next_lease(measured));
         let until = self.tick_after(ticks)?;
-        let began = Instant::now();
         let mut batch = self.take_batch()?;
+        self.keep_history(&mut batch)?;
+        let began = Instant::now();
         let Served { reports, failure } = batch.serve(Lease::Ticks { until, measured })?;
         self.adapt_lease(ticks, began.elapsed());
+        self.history.note_work(began.elapsed());
         let reached = if failure.is_some() {
             reports
                 .iter()
@@ -255,40 +304,13 @@ impl Authority {
         Ok(self.batch.insert(batch))
     }
 
-    /// The batch at the committed tick. Whoever takes it gives it back only if it is still there.
-    fn take_batch(&mut self) -> Result<Batch> {
-        self.batch.take().map_or_else(|| self.replay(0..self.starts.len()), Ok)
-    }
-
-    fn replay(&self, worlds: std::ops::Range<usize>) -> Result<Batch> {
-        let origins = self.origins.as_ref().map(|states| &states[worlds.clone()]);
-        let plan = self.model.plan(self.backend.fuses()).clone();
-        let (mut batch, _) = Batch::start(
-            &self.model,
-            plan,
-            self.backend.clone(),
-            &self.starts[worlds.clone()],
-            origins,
-            self.limits.memory,
-        )?;
-        batch.replay(Lease::Setup)?;
-        let mut tick = origins.map_or(0, |states| states[0].tick);
-        let ends = self.stops[worlds].iter().map(|stop| stop.unwrap_or(self.tick));
-        let end = ends.max().unwrap_or(self.tick);
-        while tick < end {
-            tick += self.next_lease(false).min(end - tick);
-            batch.replay(Lease::Ticks { until: tick, measured: false })?;
-        }
-        Ok(batch)
-    }
-
     /// The error for a failure in `lease`, which begins at the committed tick.
     fn explain(&self, failure: Failure, lease: Lease) -> Error {
-        let start = &self.starts[failure.world];
+        let start = &self.starts()[failure.world];
         let diagnose = || match lease {
             Lease::Setup => fault::diagnose(&self.model, start, None, lease),
             _ => {
-                let mut alone = self.replay(failure.world..failure.world + 1)?;
+                let mut alone = self.replay(failure.world..failure.world + 1, self.tick)?.batch;
                 fault::diagnose(&self.model, start, alone.executor.read(0..1)?.first(), lease)
             }
         };
@@ -309,12 +331,12 @@ impl Authority {
         });
         let readings = plan.readings.len() + 4 * self.model.metrics().len();
         let words_per_tick = 4 * receipts.sum::<usize>() + if measured { readings } else { 0 };
-        let loggable = MOST_LOGGED_WORDS / (words_per_tick * self.starts.len()).max(1);
+        let loggable = MOST_LOGGED_WORDS / (words_per_tick * self.books.len()).max(1);
         self.limits.lease_ticks.unwrap_or(self.lease_ticks).min(loggable as u32).max(1)
     }
 
     fn adapt_lease(&mut self, ticks: u32, took: Duration) {
-        let time = LEASE_TIME.max(LEASE_TIME_PER_WORLD * self.starts.len() as u32);
+        let time = LEASE_TIME.max(LEASE_TIME_PER_WORLD * self.books.len() as u32);
         let affordable = f64::from(ticks) * time.div_duration_f64(took);
         let ticks = (affordable as u32).min(self.lease_ticks.saturating_mul(4));
         self.lease_ticks = ticks.clamp(self.backend.shortest_lease(), LONGEST_LEASE);

@@ -7,11 +7,12 @@ use rayon::prelude::*;
 use super::Authority;
 use crate::digest::Digest;
 use crate::executor::State;
+use crate::snapshot::Snapshot;
 
 impl Authority {
     /// The digest of every world.
     pub fn digests(&mut self) -> Result<Vec<Digest>> {
-        let (worlds, batch) = (self.starts.len(), self.batch()?);
+        let (worlds, batch) = (self.books.len(), self.batch()?);
         let mut digests = Vec::new();
         while digests.len() < worlds {
             let (plan, some) = (batch.plan.clone(), batch.readable_from(digests.len()));
@@ -22,10 +23,18 @@ impl Authority {
         Ok(digests)
     }
 
+    /// All that the worlds are, with their model. Where the executor allows, it copies no column.
+    pub fn snapshot(&mut self) -> Result<Snapshot<'_>> {
+        let (model, tick, migrations) = (self.model.clone(), self.tick, self.migrations.clone());
+        let starts = self.starts_at(tick).clone();
+        let states = self.batch()?.executor.read(0..starts.len())?;
+        Ok(Snapshot { migrations, ..Snapshot::new(&model, tick, &starts, states) })
+    }
+
     /// All that a world is.
     pub fn state(&mut self, world: usize) -> Result<State<'_>> {
-        if world >= self.starts.len() {
-            let message = format!("there is no world {world} in a batch of {}", self.starts.len());
+        if world >= self.books.len() {
+            let message = format!("there is no world {world} in a batch of {}", self.books.len());
             return Err(Error::new(Code::Usage, message).help("worlds count from 0"));
         }
         Ok(self.batch()?.executor.read(world..world + 1)?.remove(0))

@@ -20,7 +20,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use myriad_kernel::ir::{Profile, QueueId, TableId};
-use myriad_kernel::{Field, Result, with_deep_stack};
+use myriad_kernel::{Code, Error, Field, Result, with_deep_stack};
 
 use crate::authority::Start;
 use crate::metrics::Metric;
@@ -136,6 +136,25 @@ impl Model {
     /// Refuses parameters that give no world, such as a grid with a side of zero.
     pub fn check(&self, parameters: &Parameters) -> Result<()> {
         self.constants().found(self.declarations(), 0, parameters).map(drop)
+    }
+
+    /// Refuses parameters with which a running world cannot go on, such as another size of grid.
+    pub fn check_change(&self, before: &Parameters, after: &Parameters) -> Result<()> {
+        if before == after {
+            return Ok(());
+        }
+        [before, after].into_iter().try_for_each(|parameters| self.check(parameters))?;
+        let grids = self.declarations().schema.grids.iter();
+        let mut sides = grids.flat_map(|grid| grid.size.iter().map(move |side| (grid, side)));
+        sides.find(|(_, side)| side.value(before) != side.value(after)).map_or(
+            Ok(()),
+            |(grid, side)| {
+                let message =
+                    format!("the grid `{}` cannot change its size once it has begun", grid.name);
+                Err(Error::new(Code::Parameter, message)
+                    .help(format!("leave {} as it was, or start a new run", side.source())))
+            },
+        )
     }
 
     /// The names of its systems, in the manifest's order.

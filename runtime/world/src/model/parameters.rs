@@ -76,6 +76,11 @@ impl Parameters {
             .map(|field| (field.path.as_str(), field.scalar.show(&self.words[field.word..])))
     }
 
+    /// Values as a snapshot holds them, not yet checked against a model.
+    pub(crate) fn from_words(layout: Arc<Layout>, words: Arc<[u32]>) -> Self {
+        Self { layout, words }
+    }
+
     pub(crate) fn layout(&self) -> &Layout {
         &self.layout
     }

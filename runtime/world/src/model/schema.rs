@@ -16,6 +16,8 @@ use crate::plan::WORLD_TABLE;
 
 /// The most state columns in one table.
 const MOST_COLUMNS: usize = 4096;
+/// The name of the flag that `stop` sets.
+pub(crate) const STOPPED: &str = "stopped";
 
 /// Grids, kinds, spaces and networks are in the manifest's order.
 #[derive(Default)]
@@ -175,7 +177,7 @@ impl Schema {
         }
         if builtins.values().any(|builtin| matches!(builtin, Builtin::Stop)) {
             schema.stop =
-                Some(schema.tables[WORLD_TABLE.index()].add_field("stopped".into(), Scalar::Bool));
+                Some(schema.tables[WORLD_TABLE.index()].add_field(STOPPED.into(), Scalar::Bool));
         }
         Ok(schema)
     }

@@ -71,7 +71,7 @@ impl Parity<'_> {
                 return self.locate(done.checked_sub(1), difference).map(Some);
             }
             if self.model.profile() == Profile::Native {
-                runs[0] = self.begin(self.model, 0, Some(runs[1].state(0)?.into_owned()))?;
+                runs[0] = self.begin(self.model, 0, Some(runs[1].state(0)?))?;
             } else if let Some(difference) = self.compare_metrics(&mut runs)? {
                 return Ok(Some(Mismatch {
                     seed: self.start.seed,
@@ -89,12 +89,7 @@ impl Parity<'_> {
         }
     }
 
-    fn begin(
-        &self,
-        model: &Model,
-        side: usize,
-        state: Option<State<'static>>,
-    ) -> Result<Authority> {
+    fn begin(&self, model: &Model, side: usize, state: Option<State>) -> Result<Authority> {
         let ((backend, limits), starts) = (self.sides[side].clone(), vec![self.start.clone()]);
         match state {
             Some(state) => Authority::from_states(model, backend, starts, vec![state], limits),

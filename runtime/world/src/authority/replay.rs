@@ -1,0 +1,202 @@
+//! One mechanism serves every recovery and every change of course: a checkpoint, and a replay of
+//! the journal since.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Instant;
+
+use myriad_kernel::ir::Profile;
+use myriad_kernel::{Code, Error, Result};
+
+use super::batch::{Batch, share};
+use super::checkpoint::Checkpoint;
+use super::{Authority, Limits, Start, audit};
+use crate::executor::{Backend, Books, Lease, Report, Status};
+use crate::snapshot;
+
+/// Reading a world costs about as much as reading this many more bytes.
+const CHECKPOINT_BYTES_PER_WORLD: u64 = 256;
+
+/// A batch that a replay has brought to a tick, with its last reports.
+pub(super) struct Replayed {
+    pub batch: Batch,
+    reports: Vec<Report>,
+}
+
+impl Authority {
+    /// Goes back to how the worlds stood when they left an earlier tick. What followed is
+    /// forgotten, changes of parameters included.
+    pub fn rewind(&mut self, tick: u32) -> Result<()> {
+        let (first, last) = (self.history.first_tick(), self.tick);
+        if !(first..=last).contains(&tick) {
+            let message = format!("cannot rewind to tick {tick}");
+            return Err(Error::new(Code::Usage, message)
+                .help(format!("this run has been through ticks {first} to {last}")));
+        }
+        self.batch = None;
+        let began = Instant::now();
+        let replayed = self.replay(0..self.books.len(), tick)?;
+        self.history.note_work(began.elapsed());
+        self.history.forget_after(tick);
+        self.journal.forget_after(tick);
+        (self.tick, self.rejection) = (tick, None);
+        self.batch = Some(self.adopt(replayed));
+        Ok(())
+    }
+
+    /// Gives the worlds other seeds or parameters from the next tick on. It costs a copy of
+    /// their state. After an error nothing has changed.
+    pub fn set_starts(&mut self, starts: Vec<Start>) -> Result<()> {
+        if starts.len() != self.books.len() {
+            let message =
+                format!("{} starts cannot serve {} worlds", starts.len(), self.books.len());
+            return Err(Error::new(Code::Usage, message).help("give one for each world"));
+        }
+        let mut changes = self.starts().iter().zip(&starts);
+        changes
+            .try_for_each(|(old, new)| self.model.check_change(&old.parameters, &new.parameters))?;
+        let held = Checkpoint::of(&mut self.take_batch()?, starts.len())?;
+        let before = self.starts_at(self.tick).clone();
+        self.journal.record(self.tick, starts.into());
+        self.restart(Some(held)).inspect_err(|_| self.journal.record(self.tick, before))
+    }
+
+    /// Goes on on another device, or under other limits. If the present device has failed, a
+    /// replay brings the worlds back. After an error they are where they were.
+    pub fn move_to(&mut self, backend: Arc<dyn Backend>, limits: Limits) -> Result<()> {
+        let worlds = self.books.len();
+        let held = self.batch.take().and_then(|mut batch| Checkpoint::of(&mut batch, worlds).ok());
+        let before = (self.backend.clone(), self.limits, self.lease_ticks);
+        (self.lease_ticks, self.backend, self.limits) = (backend.shortest_lease(), backend, limits);
+        self.restart(held).inspect_err(|_| (self.backend, self.limits, self.lease_ticks) = before)
+    }
+
+    /// The ticks from which a replay can begin.
+    pub fn checkpoint_ticks(&self) -> Vec<u32> {
+        self.history.ticks().collect()
+    }
+
+    /// Starts the batch anew at the committed tick, which `held` may spare it from replaying.
+    fn restart(&mut self, held: Option<Checkpoint>) -> Result<()> {
+        self.batch = Some(match held {
+            Some(held) => {
+                let (worlds, ticks) = (0..self.books.len(), self.tick..self.tick);
+                let replayed = self.replay_from(&held, worlds, ticks, self.limits.memory)?;
+                self.adopt(replayed)
+            }
+            None => self.take_batch()?,
+        });
+        self.rejection = None;
+        Ok(())
+    }
+
+    /// The batch at the committed tick. Whoever takes it gives it back only if it is still there.
+    pub(super) fn take_batch(&mut self) -> Result<Batch> {
+        if let Some(batch) = self.batch.take() {
+            return Ok(batch);
+        }
+        let began = Instant::now();
+        let replayed = self.replay(0..self.books.len(), self.tick)?;
+        self.history.note_work(began.elapsed());
+        // Under `native`, another device may take another course.
+        if self.model.profile() == Profile::Strict {
+            let mut worlds = self.books.iter().zip(&replayed.reports);
+            worlds.try_for_each(|(books, report)| audit::close(books, report, 0))?;
+        }
+        Ok(self.adopt(replayed))
+    }
+
+    fn adopt(&mut self, Replayed { batch, reports }: Replayed) -> Batch {
+        self.note_stops(&reports, self.tick);
+        self.books.clear();
+        for report in reports {
+            self.books.push(share(report.books, self.books.last()));
+        }
+        batch
+    }
+
+    /// Takes a checkpoint of the committed tick, if one is due and the worlds leave room for it.
+    pub(super) fn keep_history(&mut self, batch: &mut Batch) -> Result<()> {
+        let spare = self.limits.memory.saturating_sub(batch.memory_used);
+        self.history.shrink_to(spare);
+        let bytes = self.books.iter().map(|books| self.checkpoint_bytes(books)).sum();
+        if self.history.is_due(self.tick, bytes, spare) {
+            let began = Instant::now();
+            let checkpoint = Checkpoint::of(batch, self.books.len())?;
+            self.history.record(self.tick, checkpoint, bytes, began.elapsed());
+        }
+        Ok(())
+    }
+
+    fn checkpoint_bytes(&self, books: &Books) -> u64 {
+        let tables = self.plan().tables.iter().zip(&books.rows);
+        let words = tables.map(|(table, rows)| table.state_columns as u64 * u64::from(*rows));
+        CHECKPOINT_BYTES_PER_WORLD + 4 * (words.sum::<u64>() + 2 * u64::from(books.free))
+    }
+
+    /// Some of the worlds as they left `tick`, which is committed.
+    pub(super) fn replay(&self, worlds: Range<usize>, tick: u32) -> Result<Replayed> {
+        let (from, checkpoint) = self.history.latest_at(tick).expect("the first is never dropped");
+        let replay = |limit| self.replay_from(checkpoint, worlds.clone(), from..tick, limit);
+        match replay(self.limits.memory) {
+            // A replay shares out spare room otherwise than the run did, so near the limit it can
+            // fall short. Committed ticks must not be lost for that.
+            Err(error) if error.code() == Code::MemoryLimit => {
+                let mut replayed = replay(self.limits.memory.saturating_mul(2))?;
+                replayed.batch.memory_limit = self.limits.memory;
+                Ok(replayed)
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn replay_from(
+        &self,
+        checkpoint: &Checkpoint,
+        worlds: Range<usize>,
+        Range { start: mut tick, end }: Range<u32>,
+        memory: u64,
+    ) -> Result<Replayed> {
+        let mut starts = match checkpoint {
+            Checkpoint::Founding(starts) => starts,
+            Checkpoint::States(_) => self.starts_at(tick),
+        };
+        let mut replayed = self.load(checkpoint, &worlds, &starts[worlds.clone()], memory)?;
+        loop {
+            if !Arc::ptr_eq(starts, self.starts_at(tick)) {
+                starts = self.starts_at(tick);
+                let held = Checkpoint::of(&mut { replayed }.batch, worlds.len())?;
+                replayed = self.load(&held, &(0..worlds.len()), &starts[worlds.clone()], memory)?;
+            }
+            if tick == end {
+                return Ok(replayed);
+            }
+            let until = self.journal.next_change(tick).map_or(end, |change| change.min(end));
+            if replayed.reports.iter().all(|report| report.status == Status::Stopped) {
+                tick = until;
+                continue;
+            }
+            tick += self.next_lease(false).min(until - tick);
+            let lease = Lease::Ticks { until: tick, measured: false };
+            replayed.reports = replayed.batch.replay(lease)?;
+        }
+    }
+
+    fn load(
+        &self,
+        checkpoint: &Checkpoint,
+        worlds: &Range<usize>,
+        starts: &[Start],
+        memory: u64,
+    ) -> Result<Replayed> {
+        let mut states = checkpoint.states(worlds)?;
+        for (state, start) in states.iter_mut().flatten().zip(starts) {
+            snapshot::refit(&self.model, start, state)?;
+        }
+        let (plan, backend) = (self.model.plan(self.backend.fuses()).clone(), self.backend.clone());
+        let (mut batch, _) =
+            Batch::start(&self.model, plan, backend, starts, states.as_deref(), memory)?;
+        drop(states);
+        Ok(Replayed { reports: batch.replay(Lease::Setup)?, batch })
+    }
+}

@@ -1,0 +1,186 @@
+//! Reads and writes snapshots. `docs/formats.md` gives the format.
+
+use std::fs::{self, File};
+use std::io::{self, BufReader, BufWriter, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use atomic_write_file::AtomicWriteFile;
+use myriad_kernel::{Code, Error, Result};
+
+use super::frames::{Reader, Writer};
+use super::header::Header;
+use super::{SavedWorld, Snapshot, damaged, states};
+use crate::model::Parameters;
+use crate::{Digest, Start};
+
+/// As in PNG, the first byte and the line ending show a file that was handled as text.
+const MAGIC: &[u8; 12] = b"\x89MYRIAD\r\n\x1a\n\0";
+const FORMAT: u32 = 1;
+/// Before its parameters, a world has its digest and its seed.
+const DIGEST_WORDS: usize = 8;
+const FIRST_PARAMETER: usize = DIGEST_WORDS + 2;
+const WRITE_BUFFER_BYTES: usize = 1 << 16;
+
+impl Snapshot<'_> {
+    /// Writes the file, and returns once it is on the disk. Whatever stops it, the path then holds
+    /// either the whole of this snapshot or what it held before.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        self.check_shape()?;
+        let save = || {
+            let mut file = AtomicWriteFile::open(destination(path)?)?;
+            self.write_frames(BufWriter::with_capacity(WRITE_BUFFER_BYTES, file.as_file_mut()))?;
+            file.commit()
+        };
+        save().map_err(|error| unwritable(path, &error))
+    }
+
+    /// Refuses a path to which [`Snapshot::save`] could not write, and changes nothing there.
+    pub fn check_path(path: &Path) -> Result<()> {
+        let tried = destination(path).and_then(AtomicWriteFile::open);
+        tried.and_then(AtomicWriteFile::discard).map_err(|error| unwritable(path, &error))
+    }
+
+    /// Writes the bytes of the file to any stream.
+    pub fn write_to(&self, output: impl Write + Send) -> Result<()> {
+        self.check_shape()?;
+        self.write_frames(output).map_err(|error| {
+            Error::new(Code::Io, format!("cannot write a snapshot: {error}"))
+                .help("check that there is room for it")
+        })
+    }
+
+    fn write_frames(&self, mut output: impl Write + Send) -> io::Result<()> {
+        output.write_all(MAGIC)?;
+        output.write_all(&FORMAT.to_le_bytes())?;
+        let mut frames = Writer::new(&mut output);
+        frames.bytes(toml::to_string(&Header::of(self)).map_err(io::Error::other)?.as_bytes())?;
+        let words = FIRST_PARAMETER + self.worlds[0].start.parameters.words().len();
+        let starts = (0..words).flat_map(|at| self.worlds.iter().map(move |world| world.word(at)));
+        frames.words([&Vec::from_iter(starts)[..]].into_iter())?;
+        let states = Vec::from_iter(self.worlds.iter().map(|world| &world.state));
+        states::write(&mut frames, &self.widths(), &states)?;
+        self.sections.values().try_for_each(|section| frames.bytes(section))?;
+        output.flush()
+    }
+
+    fn widths(&self) -> Vec<usize> {
+        self.tables.iter().map(|table| table.layout.words()).collect()
+    }
+}
+
+impl Snapshot<'static> {
+    /// Reads a file and checks its checksums, unless it would take more than `memory_limit` bytes.
+    /// [`Snapshot::states`] then checks what it holds.
+    pub fn load(path: impl AsRef<Path>, memory_limit: u64) -> Result<Self> {
+        let path = path.as_ref();
+        let load = || {
+            // Opening a pipe could wait for ever.
+            if !fs::metadata(path).map_err(|error| unreadable(&error))?.is_file() {
+                return Err(not_a_snapshot("it is not a regular file"));
+            }
+            let file = File::open(path).map_err(|error| unreadable(&error))?;
+            let length = file.metadata().map_err(|error| unreadable(&error))?.len();
+            Self::read_frames(BufReader::new(file), length, memory_limit)
+        };
+        load().map_err(|error| error.prefixed(&format!("cannot load `{}`: ", path.display())))
+    }
+
+    /// As [`Snapshot::load`], from the bytes of a file.
+    pub fn from_bytes(bytes: &[u8], memory_limit: u64) -> Result<Self> {
+        Self::read_frames(bytes, bytes.len() as u64, memory_limit)
+            .map_err(|error| error.prefixed("cannot load a snapshot: "))
+    }
+
+    fn read_frames(mut input: impl Read + Send, length: u64, memory_limit: u64) -> Result<Self> {
+        let length = length.saturating_sub(read_signature(&mut input)?);
+        let mut frames = Reader::new(input, length, memory_limit);
+        let header: Header = toml::from_slice(&frames.bytes()?)
+            .map_err(|error| damaged(format!("its header is malformed ({})", error.message())))?;
+        let ((mut snapshot, layout), worlds) = (header.outline()?, header.worlds);
+        let overhead = size_of::<SavedWorld>() + 4 * layout.words();
+        let starts = frames.columns(FIRST_PARAMETER + layout.words(), worlds, overhead)?;
+        let states = states::read(&mut frames, &snapshot.widths(), worlds)?;
+
+        let (layout, mut words) = (Arc::new(layout), Vec::new());
+        for (world, state) in states.into_iter().enumerate() {
+            words.clear();
+            words.extend(starts.iter().skip(world).step_by(worlds));
+            let (&[digest @ .., low, high], own) =
+                words.split_first_chunk::<FIRST_PARAMETER>().expect("it read them");
+            let last = snapshot.worlds.last().map(|last| &last.start.parameters);
+            let parameters = match last.filter(|last| last.words() == own) {
+                Some(alike) => alike.clone(),
+                None => Parameters::from_words(layout.clone(), own.into()),
+            };
+            let start = Start { seed: u64::from(high) << 32 | u64::from(low), parameters };
+            let digest = Digest::from_bytes(bytemuck::cast(digest));
+            snapshot.worlds.push(SavedWorld { start, state, digest });
+        }
+        for name in header.sections {
+            snapshot.sections.insert(name, frames.bytes()?.into());
+        }
+        frames.finish().map(|()| snapshot)
+    }
+}
+
+impl SavedWorld<'_> {
+    fn word(&self, at: usize) -> u32 {
+        match at {
+            ..DIGEST_WORDS => u32::from_le_bytes(self.digest.as_bytes().as_chunks().0[at]),
+            DIGEST_WORDS..FIRST_PARAMETER => (self.start.seed >> (32 * (at - DIGEST_WORDS))) as u32,
+            _ => self.start.parameters.words()[at - FIRST_PARAMETER],
+        }
+    }
+}
+
+/// Reads the magic and the format's number, and returns their length.
+fn read_signature(input: impl Read) -> Result<u64> {
+    let (mut bytes, length) = (Vec::new(), MAGIC.len() as u64 + 4);
+    input.take(length).read_to_end(&mut bytes).map_err(|error| unreadable(&error))?;
+    let Some(number) = bytes.strip_prefix(MAGIC).and_then(<[u8]>::first_chunk) else {
+        return Err(match &bytes[..] {
+            [] => not_a_snapshot("it is empty"),
+            [_, b'M', b'Y', b'R', b'I', b'A', b'D', ..] => {
+                damaged("it was cut short, or changed as if it were text")
+            }
+            _ => not_a_snapshot("it is not a Myriad snapshot"),
+        });
+    };
+    match u32::from_le_bytes(*number) {
+        FORMAT => Ok(length),
+        0 => Err(damaged("there is no format 0")),
+        newer => {
+            let message = format!("it is in format {newer}, and this release reads up to {FORMAT}");
+            Err(Error::new(Code::SnapshotFormat, message).help("use a newer release of Myriad"))
+        }
+    }
+}
+
+/// The file that a save replaces: behind any link, and never a device or a folder.
+fn destination(path: &Path) -> io::Result<PathBuf> {
+    match fs::metadata(path) {
+        Ok(found) if !found.is_file() => Err(io::Error::other("it is not a regular file")),
+        Ok(found) if found.permissions().readonly() => Err(io::Error::other("it is read-only")),
+        Ok(_) => path.canonicalize(),
+        Err(_) if path.to_string_lossy().ends_with(std::path::is_separator) => {
+            Err(io::Error::other("it names a folder"))
+        }
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(path.into()),
+        Err(error) => Err(error),
+    }
+}
+
+fn unwritable(path: &Path, error: &io::Error) -> Error {
+    Error::new(Code::Io, format!("cannot write `{}`: {error}", path.display()))
+        .help("check that its folder exists and has room; an earlier save there is intact")
+}
+
+pub(super) fn unreadable(error: &io::Error) -> Error {
+    Error::new(Code::Io, error.to_string()).help("check the path and its permissions")
+}
+
+fn not_a_snapshot(why: &str) -> Error {
+    Error::new(Code::Snapshot, why).help("give a file that `myriad run --save` wrote")
+}
