@@ -1,5 +1,6 @@
 //! The options that several subcommands share.
 
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use bytesize::ByteSize;
@@ -40,23 +41,28 @@ pub struct WorldArguments {
     #[arg(long, value_name = "S", default_value_t = 1)]
     seed: u64,
     /// How many worlds to run together, with seeds S, S+1, ...
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..=MOST_WORLDS as u64))]
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = world_count_parser())]
     worlds: u64,
 }
 
 impl WorldArguments {
     pub fn starts(&self, parameters: &Parameters) -> Result<impl Iterator<Item = Start>> {
-        let last = self.seed.checked_add(self.worlds - 1).ok_or_else(|| {
-            let message = format!(
-                "{} seeds from {} run past the largest, {}",
-                self.worlds,
-                self.seed,
-                u64::MAX
-            );
-            Error::new(Code::Usage, message).help("start from a smaller `--seed`")
-        })?;
-        Ok((self.seed..=last).map(|seed| Start { seed, parameters: parameters.clone() }))
+        let seeds = seeds(self.seed, self.worlds)?;
+        Ok(seeds.map(|seed| Start { seed, parameters: parameters.clone() }))
     }
+}
+
+pub fn world_count_parser() -> impl TypedValueParser<Value = u64> {
+    clap::value_parser!(u64).range(1..=MOST_WORLDS as u64)
+}
+
+/// The seeds of one world or more.
+pub fn seeds(first: u64, worlds: u64) -> Result<RangeInclusive<u64>> {
+    let last = first.checked_add(worlds - 1).ok_or_else(|| {
+        let message = format!("{worlds} seeds from {first} run past the largest, {}", u64::MAX);
+        Error::new(Code::Usage, message).help("start from a smaller `--seed`")
+    })?;
+    Ok(first..=last)
 }
 
 /// How much of the machine to use.
@@ -74,13 +80,19 @@ pub struct MachineArguments {
 }
 
 impl MachineArguments {
+    /// Opens a device that is itself the subject, so that nothing may replace it.
     pub fn open(&self, device: Device) -> Result<Runtime> {
+        self.open_with(device, true)
+    }
+
+    pub fn open_with(&self, device: Device, stays_on_device: bool) -> Result<Runtime> {
         let memory_limit = self.memory_limit.map(|size| size.as_u64());
         let runtime = Runtime::open(&Options {
             device,
             adapter: self.adapter,
             threads: self.threads,
             memory_limit,
+            stays_on_device,
             ..Options::default()
         })?;
         runtime.notices().iter().for_each(|notice| terminal::notice(notice));

@@ -2,9 +2,13 @@
 
 mod arguments;
 mod commands;
+mod course;
 mod events_file;
 mod metrics_file;
 mod output;
+mod outputs;
+mod saves;
+mod signals;
 mod summary;
 mod terminal;
 
@@ -20,6 +24,8 @@ use myriad::{Code, Error};
 enum Command {
     /// Run a model
     Run(commands::run::Run),
+    /// Go on from a snapshot
+    Resume(commands::resume::Resume),
     /// Check a model without running it
     Check(commands::check::Check),
     /// Run a model on two executors, and report where they first differ
@@ -36,6 +42,7 @@ fn main() -> ExitCode {
     quiet_mesa();
     let outcome = Command::try_parse().map_err(usage_error).and_then(|command| match command {
         Command::Run(run) => run.execute(),
+        Command::Resume(resume) => resume.execute(),
         Command::Check(check) => check.execute(),
         Command::Parity(parity) => parity.execute(),
         Command::Doctor(doctor) => doctor.execute(),
@@ -44,7 +51,12 @@ fn main() -> ExitCode {
     });
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     terminal::report(&error);
-    ExitCode::from(if error.code() == Code::Usage { 2 } else { 1 })
+    ExitCode::from(match (error.code(), signals::received()) {
+        (Code::Usage, _) => 2,
+        // As a shell reports a program that the signal has killed.
+        (Code::Interrupted, Some(signal)) => 128 + signal,
+        _ => 1,
+    })
 }
 
 /// Gives a mistake on the command line a code, like any other. Help and the version end here.

@@ -1,46 +1,26 @@
 //! `--out`: the metrics of every world after every tick, as CSV.
 
-use std::fs::File;
-use std::path::{Path, PathBuf};
+use myriad::{Measurement, Model, Simulation};
 
-use myriad::{Measurement, Result, Simulation};
-
-use crate::output::unwritable;
-
-pub struct MetricsFile {
-    path: PathBuf,
-    writer: csv::Writer<File>,
+pub fn heading(model: &Model) -> Vec<u8> {
+    lines([["seed", "tick"].into_iter().chain(model.metric_names()).map(as_text)])
 }
 
-impl MetricsFile {
-    pub fn create(path: &Path, simulation: &Simulation) -> Result<Self> {
-        let unwritable = |error| unwritable(path, &error);
-        let mut writer = csv::Writer::from_path(path).map_err(unwritable)?;
-        writer
-            .write_record(
-                ["seed", "tick"].into_iter().chain(simulation.model().metric_names()).map(as_text),
-            )
-            .map_err(unwritable)?;
-        Ok(Self { path: path.into(), writer })
-    }
+pub fn rows(simulation: &Simulation, measurement: &Measurement) -> Vec<u8> {
+    let worlds = simulation.starts().iter().zip(&measurement.worlds).enumerate();
+    let has_run =
+        |world: usize| simulation.stopped_after(world).is_none_or(|last| measurement.tick <= last);
+    lines(worlds.filter(|(world, _)| has_run(*world)).map(|(_, (start, values))| {
+        [start.seed.to_string(), measurement.tick.to_string()]
+            .into_iter()
+            .chain(values.iter().map(ToString::to_string))
+    }))
+}
 
-    /// Adds committed ticks. They reach the file at once, so a later error loses none of them.
-    pub fn write(&mut self, simulation: &Simulation, measurements: &[Measurement]) -> Result<()> {
-        for measurement in measurements {
-            for (world, (start, values)) in
-                simulation.starts().iter().zip(&measurement.worlds).enumerate()
-            {
-                if simulation.stopped_after(world).is_some_and(|last| measurement.tick > last) {
-                    continue;
-                }
-                let record = [start.seed.to_string(), measurement.tick.to_string()]
-                    .into_iter()
-                    .chain(values.iter().map(ToString::to_string));
-                self.writer.write_record(record).map_err(|error| unwritable(&self.path, &error))?;
-            }
-        }
-        self.writer.flush().map_err(|error| unwritable(&self.path, &error))
-    }
+fn lines(records: impl IntoIterator<Item = impl IntoIterator<Item = String>>) -> Vec<u8> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    let written = records.into_iter().try_for_each(|record| writer.write_record(record));
+    written.ok().and_then(|()| writer.into_inner().ok()).expect("memory takes every record")
 }
 
 /// A spreadsheet runs a cell that starts like a formula, unless an apostrophe marks it as text.

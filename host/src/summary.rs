@@ -1,7 +1,7 @@
 //! What a finished run prints.
 
 use indexmap::IndexMap;
-use myriad::{Digest, Measurement, MetricValue, Result, Runtime, Simulation};
+use myriad::{Digest, Measurement, MetricValue, Result, Simulation};
 use serde::Serialize;
 
 use crate::terminal::{self, counted};
@@ -14,7 +14,6 @@ pub struct Seconds {
 }
 
 pub struct Summary<'a> {
-    runtime: &'a Runtime,
     simulation: &'a Simulation,
     measurement: Measurement,
     digests: Vec<Digest>,
@@ -34,13 +33,9 @@ struct Line<'a> {
 }
 
 impl<'a> Summary<'a> {
-    pub fn new(
-        runtime: &'a Runtime,
-        simulation: &'a mut Simulation,
-        seconds: Seconds,
-    ) -> Result<Self> {
+    pub fn new(simulation: &'a mut Simulation, seconds: Seconds) -> Result<Self> {
         let (measurement, digests) = (simulation.measure()?, simulation.digests()?);
-        Ok(Self { runtime, simulation, measurement, digests, seconds })
+        Ok(Self { simulation, measurement, digests, seconds })
     }
 
     pub fn print_json(&self) -> Result<()> {
@@ -51,7 +46,7 @@ impl<'a> Summary<'a> {
                 tick: simulation.stopped_after(world).unwrap_or(simulation.tick()),
                 digest: self.digests[world].to_string(),
                 entities: simulation.entities(world),
-                device: self.runtime.device().name(),
+                device: simulation.runtime().device().name(),
                 metrics: simulation
                     .model()
                     .metric_names()
@@ -63,7 +58,7 @@ impl<'a> Summary<'a> {
     }
 
     pub fn print(&self) -> Result<()> {
-        let (simulation, runtime) = (self.simulation, self.runtime);
+        let (simulation, runtime) = (self.simulation, self.simulation.runtime());
         let (worlds, rows, digest) = match simulation.starts() {
             [only] => (
                 format!("seed {}", only.seed),

@@ -5,4 +5,5 @@ pub mod check;
 pub mod doctor;
 pub mod models;
 pub mod parity;
+pub mod resume;
 pub mod run;

@@ -1,0 +1,85 @@
+//! `myriad resume`.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use clap::Args;
+use myriad::{Code, Error, Result, Snapshot, Start};
+
+use crate::arguments::{seeds, world_count_parser};
+use crate::course::{CourseArguments, Origin};
+
+#[derive(Args)]
+pub struct Resume {
+    /// A snapshot that `--save` wrote
+    file: PathBuf,
+    #[command(flatten)]
+    end: End,
+    /// Go on with another value of a parameter
+    #[arg(long, value_name = "NAME=VALUE")]
+    set: Vec<String>,
+    /// Go on with the seeds S, S+1, ... [default: those that were saved]
+    #[arg(long, value_name = "S")]
+    seed: Option<u64>,
+    /// Fork one saved world into so many, with seeds S, S+1, ...
+    #[arg(long, value_name = "N", value_parser = world_count_parser())]
+    worlds: Option<u64>,
+    #[command(flatten)]
+    course: CourseArguments,
+}
+
+#[derive(Args)]
+#[group(required = true, multiple = false)]
+struct End {
+    /// How many more ticks to run
+    #[arg(long, value_name = "N")]
+    ticks: Option<u32>,
+    /// Run until so many ticks have run in all
+    #[arg(long, value_name = "N")]
+    until: Option<u32>,
+}
+
+impl Resume {
+    pub fn execute(self) -> Result<()> {
+        let began = Instant::now();
+        let runtime = self.course.open()?;
+        let saved = runtime.load(&self.file)?;
+        let until = self.end.tick(saved.tick)?;
+        let in_file = |error: Error| error.prefixed(&format!("in `{}`, ", self.file.display()));
+        let model = saved.model().map_err(in_file)?;
+        let starts = self.starts(&saved)?;
+        let continues = (starts == saved.starts()).then_some(&*self.file);
+        let snapshot = saved.fork(&model, starts)?;
+        let course =
+            self.course.check(&model, Origin::Snapshot { snapshot: &snapshot, continues })?;
+        let simulation = runtime.resume_model(&model, &snapshot).map_err(in_file)?;
+        drop(snapshot);
+        drop(saved);
+        course.run(simulation, until, began)
+    }
+
+    fn starts(&self, saved: &Snapshot) -> Result<Vec<Start>> {
+        let mut starts = saved.starts();
+        let worlds = self.worlds.unwrap_or(starts.len() as u64);
+        if self.seed.is_some() || worlds != starts.len() as u64 {
+            let seeds = seeds(self.seed.unwrap_or(starts[0].seed), worlds)?;
+            let reseed = |(seed, start): (u64, &Start)| Start { seed, ..start.clone() };
+            starts = seeds.zip(starts.iter().cycle()).map(reseed).collect();
+        }
+        Start::edit_all(&mut starts, |parameters| {
+            self.set.iter().try_for_each(|setting| parameters.assign(setting))
+        })?;
+        Ok(starts)
+    }
+}
+
+impl End {
+    fn tick(&self, saved: u32) -> Result<u32> {
+        let end = self.until.or_else(|| saved.checked_add(self.ticks?));
+        end.filter(|end| *end >= saved).ok_or_else(|| {
+            let message =
+                format!("{saved} ticks have run, so it can end from there to {}", u32::MAX);
+            Error::new(Code::Usage, message).help("change `--ticks` or `--until`")
+        })
+    }
+}
