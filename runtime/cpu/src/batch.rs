@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use myriad_kernel::Result;
-use myriad_world::executor::{Executor, Founding, Lease, Report, Room, State};
+use myriad_world::executor::{Executor, Founding, Lease, Loan, Report, Room, Standing, State};
 use rayon::prelude::*;
 
 use crate::program::Program;
@@ -68,6 +68,19 @@ impl Executor for Batch {
     fn load(&mut self, world: usize, state: &State) -> Result<()> {
         self.worlds[world].load(state);
         Ok(())
+    }
+
+    fn lends_memory(&self) -> bool {
+        true
+    }
+
+    fn lend(&mut self, loans: &mut [Loan]) -> Result<()> {
+        loans.iter_mut().for_each(|loan| self.worlds[0].storage.lend(loan));
+        Ok(())
+    }
+
+    fn reclaim(&mut self, standing: &Standing, loans: &mut [Loan]) -> Result<()> {
+        self.worlds[0].reclaim(&self.program.plan, standing, loans)
     }
 
     fn time_steps(&mut self, on: bool) {

@@ -6,12 +6,12 @@ mod backend;
 mod barrier;
 mod batch;
 mod cache;
-mod column;
 mod compiler;
 mod generate;
 mod index;
 mod join;
 mod lanes;
+mod loans;
 mod pass;
 mod prelude;
 mod program;
@@ -22,6 +22,10 @@ mod steps;
 mod storage;
 mod team;
 mod world;
+
+use myriad_world::column;
+
+const _: () = assert!(column::VECTOR_WORDS == prelude::abi::MOST_LANES);
 
 pub use backend::{Cpu, CpuOptions};
 pub use cache::cache_root;

@@ -27,10 +27,10 @@ pub struct World {
     pub seconds: Vec<f64>,
     /// Whether the threads have no other world to turn to.
     pub is_whole_batch: bool,
-    room: Room,
+    pub room: Room,
     /// The step that paused.
     resume_at: Option<usize>,
-    is_set_up: bool,
+    pub is_set_up: bool,
     has_faulted: bool,
 }
 
@@ -149,6 +149,9 @@ impl World {
                 self.is_set_up = true;
             }
             Lease::Measure => self.measure(program, team, report)?,
+            Lease::Steps { start, end } => {
+                self.run_steps(program, tick.start + start..tick.start + end, true, team, report)?;
+            }
             Lease::Ticks { until, measured } => {
                 while self.tick < until && !self.has_stopped(plan) {
                     let is_shared = team.sized_for(self.size() as usize).is_shared();
@@ -199,6 +202,7 @@ impl World {
                     Ok(())
                 }
                 Step::Resize(resize) => self.resize(resize),
+                Step::Host(_) => Ok(()),
                 Step::Sort(sort) => {
                     self.sort(sort, team);
                     Ok(())

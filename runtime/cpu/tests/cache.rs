@@ -30,6 +30,7 @@ fn run(cache: Option<&Path>, word: u32) {
             name,
             holds_entities: false,
             is_derived: false,
+            born_with: Vec::new(),
             columns,
             state_columns: 1,
         }],

@@ -22,7 +22,8 @@ pub struct Program {
 }
 
 pub enum Work {
-    /// Opens the setup or a tick, and is in no loop. A world halts here if the column is not zero.
+    /// Opens the setup or a tick, or stands for a turn of the host's, and is in no loop.
+    /// A world halts here if the column is not zero.
     Gate(Option<ColumnId>),
     Pass(DevicePass),
     Index(Index),
@@ -99,6 +100,7 @@ impl Program {
                 Step::Resize(resize) => Work::Resize(resize.clone()),
                 Step::Sort(sort) => Work::Sort(sort.clone()),
                 Step::Scan(scan) => Work::Scan(*scan),
+                Step::Host(_) => Work::Gate(None),
                 Step::Publish(queue) => {
                     let is_filled = intents.take(Intent::Records(*queue), number);
                     Work::Publish { queue: *queue, is_filled }
@@ -135,6 +137,7 @@ impl Program {
             Lease::Ticks { measured: false, .. } => gate..self.tick.end,
             Lease::Ticks { measured: true, .. } => gate..self.works.len(),
             Lease::Measure => self.tick.end..self.works.len(),
+            Lease::Steps { start, end } => self.tick.start + start..self.tick.start + end,
         }
     }
 

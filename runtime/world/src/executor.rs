@@ -4,10 +4,12 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use myriad_kernel::Result;
-use myriad_kernel::ir::{QueueId, TableId};
+use myriad_kernel::ir::{ColumnRef, QueueId, TableId};
+use myriad_kernel::{Error, Result};
 
+use crate::column::Column;
 use crate::plan::Plan;
+pub use crate::reference::FirstFault;
 
 /// A device that can run plans.
 pub trait Backend: Send + Sync {
@@ -53,6 +55,28 @@ pub trait Executor: Send {
     /// Gives a world that has not yet run this state, in place of its setup. It has room for it.
     fn load(&mut self, world: usize, state: &State) -> Result<()>;
 
+    /// Whether [`Executor::lend`] hands over its own columns whole, in place of copies of rows.
+    /// The free list is copied in any case.
+    fn lends_memory(&self) -> bool {
+        false
+    }
+
+    /// Gives the host some of the first world, between two leases.
+    fn lend(&mut self, _loans: &mut [Loan]) -> Result<()> {
+        Err(Error::internal("this executor takes no turns with the host"))
+    }
+
+    /// Takes back all that it has handed over whole, or else the rows that the host has changed.
+    /// The first world is then set up, and stands as the host says.
+    fn reclaim(&mut self, _standing: &Standing, _loans: &mut [Loan]) -> Result<()> {
+        Err(Error::internal("this executor takes no turns with the host"))
+    }
+
+    /// Why the first world faulted, if this executor can tell.
+    fn first_fault(&self) -> Option<&FirstFault> {
+        None
+    }
+
     /// What it has cost so far to talk to the device.
     fn traffic(&self) -> Traffic {
         Traffic::default()
@@ -64,6 +88,47 @@ pub trait Executor: Send {
     /// The seconds spent so far in each step of [`Plan::tick`], if they have been timed.
     fn step_seconds(&self) -> Option<Vec<f64>> {
         None
+    }
+}
+
+/// A column of the host's, and the rows of it that go to or from an executor.
+pub struct Loan<'a> {
+    /// What it is a copy of.
+    pub place: Place,
+    /// It holds at least all the rows of that.
+    pub column: &'a mut Column,
+    /// Ascending.
+    pub rows: Vec<Range<usize>>,
+}
+
+/// A column of a world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// One of a table's.
+    Column(ColumnRef),
+    /// The slots (0) or the generations (1) of the free list.
+    Free(usize),
+}
+
+/// A world as the host leaves it after its turn, apart from its columns.
+#[derive(Clone, Copy, Debug)]
+pub struct Standing<'a> {
+    /// How many ticks it has finished.
+    pub tick: u32,
+    /// Its counts. Those of derived tables mean nothing.
+    pub books: &'a Books,
+    /// Its room, which is no less than it was.
+    pub room: &'a Room,
+    /// Its seed, parameters and sizes.
+    pub constants: &'a [u32],
+}
+
+impl Books {
+    /// Takes the host's counts, and keeps the sizes of derived tables.
+    pub fn follow(&mut self, plan: &Plan, hosts: &Books) {
+        let tables = self.rows.iter_mut().zip(&hosts.rows).zip(&plan.tables);
+        tables.filter(|(_, table)| !table.is_derived).for_each(|((own, rows), _)| *own = *rows);
+        (self.slots, self.free) = (hosts.slots, hosts.free);
     }
 }
 
@@ -136,6 +201,20 @@ pub enum Lease {
     },
     /// Run the measuring steps once.
     Measure,
+    /// Run some of [`Plan::tick`] once, and report its events. The host keeps the clock.
+    Steps {
+        /// The first step. It follows a [`crate::plan::Turn`], or begins the tick or a loop.
+        start: usize,
+        /// The next turn of the host's.
+        end: usize,
+    },
+}
+
+impl Lease {
+    /// Whether the report holds the records that are published.
+    pub fn keeps_events(self) -> bool {
+        matches!(self, Self::Ticks { measured: true, .. } | Self::Steps { .. })
+    }
 }
 
 /// What one world did in one call of [`Executor::run`].

@@ -1,8 +1,11 @@
 //! Myriad's authority. It turns a model into a plan, leases that plan to an executor, checks what
 //! comes back, and only then commits it.
 
+#![allow(dead_code, unused_imports, reason = "the host does not take its turns yet")]
+
 mod authority;
 mod bandwidth;
+pub mod column;
 mod digest;
 mod event;
 pub mod executor;
@@ -23,9 +26,11 @@ pub use digest::Digest;
 pub use event::Event;
 pub use history::History;
 pub use metrics::{Measurement, MetricValue};
+pub use model::components::{Metadata, Storage, Visibility, WritePolicy};
+pub use model::policy::{Budget, Class, OnFailure};
 pub use model::{Model, ModelFiles, Parameters};
 pub use numerics::{Finding, check_numerics};
 pub use parity::{Difference, Mismatch, Parity};
-pub use planner::Loss;
+pub use planner::{Loss, Reason};
 pub use reference::{Hostile, Reference, tree_sum};
 pub use self_test::{self_test, self_test_key};

@@ -40,7 +40,7 @@ pub struct Plan {
 }
 
 /// Rows of one shape, stored as a column of words per scalar.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Table {
     /// The name of its kind or grid, for messages.
     pub name: String,
@@ -54,6 +54,8 @@ pub struct Table {
     /// How many of the first columns are the world's state. The rest are scratch, which starts
     /// at zero. In a table of entities, a barrier leaves scratch undefined unless it carries it.
     pub state_columns: usize,
+    /// Of the labels that come and go, those that a newborn has.
+    pub born_with: Vec<String>,
 }
 
 /// Births or events that one pass records, and that one later step takes before the pass runs
@@ -87,6 +89,8 @@ pub enum Step {
     Publish(QueueId),
     /// May go back to an earlier step.
     Repeat(Repeat),
+    /// The host's turn. An executor does nothing here, and nothing may be moved across it.
+    Host(Turn),
 }
 
 /// A kernel over every row of a table. The order of the rows cannot matter: no column that it
@@ -247,6 +251,36 @@ pub struct Repeat {
     pub again: ColumnId,
 }
 
+/// A point at which the host has the world. It may change any state, and add and remove rows.
+/// No births, deaths or events wait across it.
+#[derive(Clone, Debug)]
+pub struct Turn {
+    /// How many systems, in canonical order, have run when it is over.
+    pub after: usize,
+    /// What the host does.
+    pub task: Task,
+    /// The scratch that a later step reads. It moves with its rows, and is zero in the newborn.
+    pub carried: Vec<ColumnRef>,
+}
+
+/// What the host does in a [`Turn`].
+#[derive(Clone, Copy, Debug)]
+pub enum Task {
+    /// Runs Rust systems, side by side where their access allows.
+    Run {
+        /// The first, in canonical order.
+        first: usize,
+        /// Within a repeat, the column of [`WORLD_TABLE`] that counts its rounds.
+        rounds: Option<ColumnId>,
+    },
+    /// Applies the commands that are waiting.
+    Sync,
+    /// Ends a round of a loop that has turns in it.
+    Repeat(Repeat),
+    /// Applies the deferred commands, and ends the tick.
+    End,
+}
+
 impl Plan {
     /// A table.
     pub fn table(&self, table: TableId) -> &Table {
@@ -270,6 +304,26 @@ impl Plan {
 }
 
 impl Step {
+    /// The loop that the step ends.
+    pub fn repeat_mut(&mut self) -> Option<&mut Repeat> {
+        match self {
+            Self::Repeat(repeat) | Self::Host(Turn { task: Task::Repeat(repeat), .. }) => {
+                Some(repeat)
+            }
+            _ => None,
+        }
+    }
+
+    /// As [`Step::repeat_mut`].
+    pub fn repeat(&self) -> Option<Repeat> {
+        match self {
+            Self::Repeat(repeat) | Self::Host(Turn { task: Task::Repeat(repeat), .. }) => {
+                Some(*repeat)
+            }
+            _ => None,
+        }
+    }
+
     /// The tables that the step rearranges, each of which leaves a receipt.
     pub fn changes(&self) -> &[Change] {
         match self {

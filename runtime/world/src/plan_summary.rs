@@ -24,6 +24,7 @@ impl Step {
                 format!("{}: publish events", name(plan.queues[queue.index()].source))
             }
             Self::Repeat(repeat) => format!("repeat the last {} steps", repeat.length),
+            Self::Host(_) => "the host's turn".into(),
             Self::Barrier(barrier) => {
                 format!(
                     "{}: barrier",

@@ -71,6 +71,7 @@ impl Bench<'_> {
                 self.wake(|status| status == FRESH);
                 self.run(0..tick.start);
             }
+            Lease::Steps { .. } => unreachable!("the host has no turn in such a plan"),
             Lease::Measure => {
                 self.wake(|status| status != FAULTED);
                 self.measure(reports);

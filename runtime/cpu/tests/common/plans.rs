@@ -18,7 +18,7 @@ pub fn config(cases: u32) -> Config {
 
 pub fn table(holds_entities: bool, state_columns: usize, scratch: usize) -> Table {
     let columns = vec![String::new(); state_columns + scratch];
-    Table { name: String::new(), holds_entities, is_derived: false, columns, state_columns }
+    Table { name: String::new(), holds_entities, columns, state_columns, ..Table::default() }
 }
 
 pub fn plan(tables: impl IntoIterator<Item = Table>, queues: Vec<Queue>, tick: Vec<Step>) -> Plan {

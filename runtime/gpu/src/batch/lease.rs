@@ -39,7 +39,7 @@ impl Batch {
                 match lease {
                     Lease::Setup => world.is_set_up = progress.circuits == granted,
                     Lease::Ticks { .. } => world.tick += progress.circuits,
-                    Lease::Measure => {}
+                    Lease::Measure | Lease::Steps { .. } => {}
                 }
                 let goes_on = report.status == Status::Finished && world.circuits_in(lease) > 0;
                 owed[index] = if goes_on { owed[index] - progress.circuits } else { 0 };
@@ -61,8 +61,7 @@ impl Batch {
     /// The next leg: up to so many circuits, each with as many of the likely rounds as fit.
     fn schedule(&self, lease: Lease, wanted: u32) -> Schedule {
         let layout = &self.heap.layout;
-        let keeps_events = matches!(lease, Lease::Ticks { measured: true, .. })
-            && layout.home(Array::Outbox).words > 0;
+        let keeps_events = lease.keeps_events() && layout.home(Array::Outbox).words > 0;
         let mut rounds: Vec<_> = self.loops.iter().map(|each| each.guess.min(MOST_LAPS)).collect();
         loop {
             let steps = self.program.steps_of(lease);
@@ -139,7 +138,7 @@ impl World {
             Lease::Setup => (!self.is_set_up).into(),
             Lease::Ticks { .. } if self.has_stopped() => 0,
             Lease::Ticks { until, .. } => until.saturating_sub(self.tick),
-            Lease::Measure => 1,
+            Lease::Measure | Lease::Steps { .. } => 1,
         }
     }
 }

@@ -1,6 +1,7 @@
 //! A batch of worlds on the device: the executor.
 
 mod lease;
+mod loans;
 mod outcome;
 mod pace;
 mod recorder;
@@ -13,7 +14,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use myriad_kernel::{Error, Result};
-use myriad_world::executor::{Executor, Founding, Lease, Report, Room, State, Traffic};
+use myriad_world::executor::{
+    Executor, Founding, Lease, Loan, Report, Room, Standing, State, Traffic,
+};
 use myriad_world::plan::Plan;
 
 use crate::device::Device;
@@ -170,6 +173,17 @@ impl Executor for Batch {
 
     fn load(&mut self, world: usize, state: &State) -> Result<()> {
         self.attempt(|batch| batch.upload(world, state))
+    }
+
+    fn lend(&mut self, loans: &mut [Loan]) -> Result<()> {
+        self.attempt(|batch| batch.download_rows(loans))
+    }
+
+    fn reclaim(&mut self, standing: &Standing, loans: &mut [Loan]) -> Result<()> {
+        if Sizes::of_rooms(&self.plan, [standing.room].into_iter()).words() != self.rooms.words() {
+            self.grow(&[(0, standing.room.clone())])?;
+        }
+        self.attempt(|batch| batch.upload_rows(standing, loans))
     }
 
     fn traffic(&self) -> Traffic {

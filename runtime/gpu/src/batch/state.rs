@@ -10,7 +10,7 @@ use myriad_world::plan::{Plan, WORLD_TABLE};
 use super::Batch;
 use crate::storage::{Array, PoolField, PoolId, WorldField};
 
-const FREE_LIST: [Array; 2] = [Array::FreeSlots, Array::FreeGenerations];
+pub(super) const FREE_LIST: [Array; 2] = [Array::FreeSlots, Array::FreeGenerations];
 
 impl Batch {
     pub(super) fn books(&self, world: usize) -> Books {

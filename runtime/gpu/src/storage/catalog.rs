@@ -212,7 +212,7 @@ impl Catalog {
                 *self.length(Array::Outbox) += records * plan.record_words(*queue) as u64;
                 self.need(Array::Notes, notes);
             }
-            Step::Resize(_) | Step::Repeat(_) => {}
+            Step::Resize(_) | Step::Repeat(_) | Step::Host(_) => {}
         }
     }
 }

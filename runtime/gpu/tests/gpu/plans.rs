@@ -6,7 +6,7 @@ use myriad_world::plan::{Output, Pass, Plan, Step, Table};
 
 pub fn table(name: &str, holds_entities: bool, state_columns: usize, scratch: usize) -> Table {
     let columns = (0..state_columns + scratch).map(|column| column.to_string()).collect();
-    Table { name: name.to_owned(), holds_entities, is_derived: false, columns, state_columns }
+    Table { name: name.to_owned(), holds_entities, columns, state_columns, ..Table::default() }
 }
 
 pub fn derived_table(name: &str, columns: usize) -> Table {

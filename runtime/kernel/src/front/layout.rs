@@ -3,7 +3,7 @@
 use naga::{ArraySize, Handle, ScalarKind, Type, TypeInner, UniqueArena};
 
 /// The type of one field, once structs, arrays and vectors are taken apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Scalar {
     /// `bool`, stored as 0 or 1.
     Bool,

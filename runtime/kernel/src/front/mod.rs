@@ -5,6 +5,7 @@ mod explain;
 mod layout;
 mod library;
 mod program;
+mod shared;
 mod source;
 mod tokens;
 
@@ -15,6 +16,7 @@ pub(crate) use library::library;
 pub use library::library_exports;
 pub(crate) use program::Validated;
 pub use program::{Function, Parameter, Program};
+pub use shared::share_structs;
 pub use source::Source;
 
 /// Enough for the deepest nesting that the limits on a model allow. Untouched pages cost nothing.

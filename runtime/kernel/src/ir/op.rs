@@ -82,6 +82,8 @@ pub enum Combine {
 pub enum FaultKind {
     /// A NaN or an infinity was stored in this field. The detail is its bits.
     NonFinite(Arc<str>),
+    /// A field was stored outside its declared range, which the text states. The detail is its bits.
+    OutOfRange(Arc<str>, crate::Scalar),
     /// An index was out of range. The detail is the index.
     Index {
         /// The length of what was indexed.

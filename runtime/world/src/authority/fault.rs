@@ -63,6 +63,11 @@ fn explain(model: &Model, start: &Start, first: &FirstFault) -> Error {
                 "look for a division by zero, an overflow, or the root or logarithm of a negative number",
             )
         }
+        FaultKind::OutOfRange(rule, scalar) => (
+            Code::InvalidValue,
+            format!("{rule}, and would be {}", scalar.show(&[detail])),
+            "clamp the value, or widen its `range`",
+        ),
         FaultKind::Index { length, signed } => {
             let index = if *signed { Scalar::I32 } else { Scalar::U32 }.show(&[detail]);
             (

@@ -318,7 +318,7 @@ impl Authority {
         let when = match lease {
             Lease::Setup => "in setup".into(),
             Lease::Measure => format!("after {} ticks", self.tick),
-            Lease::Ticks { .. } => format!("in tick {}", self.tick),
+            Lease::Ticks { .. } | Lease::Steps { .. } => format!("in tick {}", self.tick),
         };
         error.prefixed(&format!("{when} of seed {}, ", start.seed))
     }

@@ -20,6 +20,10 @@ pub(crate) enum Builtin {
     Stop,
     Emit(usize),
     Metric(usize),
+    /// How often a clock has pulsed.
+    Pulses(usize),
+    /// Reads interned content.
+    Content(String),
     /// Reads a component from a cell of a grid.
     At(usize, String),
     /// Deposits into a component.
@@ -127,7 +131,10 @@ impl Builtin {
                 matches!(call, SpaceCall::Size | SpaceCall::Place | SpaceCall::Offset)
             }
             Self::Kind(_, call) => matches!(call, KindCall::Count),
-            _ => matches!(self, Self::Id | Self::Index | Self::Cell(_) | Self::At(..)),
+            _ => matches!(
+                self,
+                Self::Id | Self::Index | Self::Cell(_) | Self::At(..) | Self::Content(_)
+            ),
         }
     }
 }

@@ -11,7 +11,7 @@ use super::offers::{self, Shown};
 use super::parameters::Parameters;
 use super::schema::{self, Schema};
 use super::tolerances::{self, Tolerances};
-use super::{names, optional};
+use super::{bookkeeping, names, optional};
 use crate::planner;
 
 /// All that the planner works from.
@@ -29,9 +29,12 @@ pub(crate) struct Declarations {
 
 impl Declarations {
     pub fn read(files: &ModelFiles) -> Result<Self> {
-        let manifest = Manifest::parse(files.manifest.clone())?;
+        let manifest = Manifest::parse([&files.manifest].into_iter().chain(&files.parts))?;
         names::check(&manifest)?;
-        let mut source = Source::new(&files.code)?;
+        let mut source = match files.parts.is_empty() {
+            true => Source::new(&files.code)?,
+            false => Source::new(&myriad_kernel::share_structs(&files.code, "Params")?)?,
+        };
         check_signatures_can_be_written(&manifest, &source)?;
         let edited = optional::edited_labels(&manifest, &source);
         write_conditions(&manifest, &edited, &mut source)?;
@@ -43,6 +46,7 @@ impl Declarations {
         let parameters = Parameters::defaults(&manifest, program.layout("Params"))?;
         let mut schema = Schema::new(&manifest, &program, &parameters, &builtins)?;
         planner::reserve_lost_totals(&mut schema, &builtins);
+        bookkeeping::reserve(&manifest, &mut schema);
         planner::reserve_bins(&manifest, &mut schema)?;
         let events = manifest
             .events
@@ -53,7 +57,7 @@ impl Declarations {
         Ok(Self { manifest, program, builtins, shown, parameters, schema, events, tolerances })
     }
 
-    /// The function that holds a `where` or an `until`.
+    /// The function that holds a `where`, an `until` or a `when`.
     pub fn condition(&self, written: Option<&Name>) -> Option<Function> {
         self.program.function(&condition_name(written?))
     }
@@ -117,9 +121,9 @@ fn write_conditions(
     let components: BTreeSet<&str> =
         components.filter(|name| source.declares_struct(name)).collect();
     let wheres = manifest.metrics.values().filter_map(|metric| metric.condition.as_ref());
-    for condition in
-        wheres.chain(manifest.repeats.values().filter_map(|repeat| repeat.until.as_ref()))
-    {
+    let untils = manifest.repeats.values().filter_map(|repeat| repeat.until.as_ref());
+    let whens = manifest.clocks.values().filter_map(|clock| clock.when.as_ref());
+    for condition in wheres.chain(untils).chain(whens) {
         if condition.get_ref().trim().is_empty() {
             return Err(manifest
                 .error(condition, Code::Manifest, "this condition is empty")

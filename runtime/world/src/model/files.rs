@@ -17,6 +17,8 @@ pub struct ModelFiles {
     pub name: String,
     /// Its `model.toml`.
     pub manifest: SourceFile,
+    /// The manifests of further plugins, in a `World` that has several.
+    pub parts: Vec<SourceFile>,
     /// Its WGSL files.
     pub code: Vec<SourceFile>,
 }
@@ -27,6 +29,7 @@ impl ModelFiles {
         Self {
             name: "model".into(),
             manifest: SourceFile::new(MANIFEST_NAME, manifest),
+            parts: Vec::new(),
             code: vec![SourceFile::new("model.wgsl", code)],
         }
     }
@@ -85,7 +88,7 @@ impl ModelFiles {
         let whole = listed.canonicalize().map_err(|error| unreadable(listed, &error))?;
         let name =
             whole.file_name().map_or("model".into(), |name| name.to_string_lossy().into_owned());
-        Ok(Self { name, manifest: read_text(manifest)?, code })
+        Ok(Self { name, manifest: read_text(manifest)?, parts: Vec::new(), code })
     }
 }
 

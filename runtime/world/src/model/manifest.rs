@@ -1,9 +1,15 @@
 //! `model.toml` as it is written, with the place of everything in it.
 
+use std::sync::LazyLock;
+
 use indexmap::IndexMap;
 use myriad_kernel::{Code, Error, Location, Result, SourceFile};
 use serde::Deserialize;
 use toml::{Spanned, Value};
+
+use super::components::Metadata;
+use super::policy::{Budget, Class, Clock, Grant, HostSystem, Hosting, OnFailure};
+use super::toml_errors::explain;
 
 /// The most entries in any one section.
 const MOST_ENTRIES: usize = 1024;
@@ -12,8 +18,10 @@ pub(crate) type Name = Spanned<String>;
 pub(crate) type Section<T> = IndexMap<Name, T>;
 
 pub(crate) struct Manifest {
-    pub file: SourceFile,
-    root: Root,
+    /// Each with the place of its first byte, as if they were all one text.
+    files: Vec<(usize, SourceFile)>,
+    grants: Vec<Grant>,
+    pub(super) root: Root,
 }
 
 #[derive(Default, Deserialize)]
@@ -27,6 +35,8 @@ pub(crate) struct Root {
     pub tags: Vec<Name>,
     pub events: Vec<Name>,
     pub params: Section<Spanned<Value>>,
+    pub components: Section<Metadata>,
+    pub content: Section<Content>,
     pub resources: Section<Resource>,
     pub grids: Section<Grid>,
     pub kinds: Section<Kind>,
@@ -35,13 +45,16 @@ pub(crate) struct Root {
     pub claims: Section<Claim>,
     pub pairs: Section<Pair>,
     pub repeats: Section<Repeat>,
+    pub clocks: Section<Clock>,
     pub deposits: Section<Deposit>,
     pub systems: Vec<System>,
     pub metrics: Section<Metric>,
     pub tolerances: Section<Spanned<Value>>,
+    pub access: Option<Grant>,
+    pub hosting: Option<Hosting>,
 }
 
-#[derive(Clone, Copy, Default, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Profile {
     #[default]
@@ -49,9 +62,16 @@ pub(crate) enum Profile {
     Native,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Resource {
+    pub init: Option<Name>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Content {
+    pub count: Option<Spanned<Value>>,
     pub init: Option<Name>,
 }
 
@@ -84,6 +104,7 @@ pub(crate) struct Kind {
     pub tags: Vec<Name>,
     pub count: Option<Spanned<Value>>,
     pub weight: Option<Name>,
+    pub values: Section<toml::Table>,
     pub init: Option<Name>,
 }
 
@@ -117,6 +138,20 @@ pub(crate) struct System {
     pub with: Vec<Name>,
     #[serde(default)]
     pub without: Vec<Name>,
+    #[serde(default)]
+    pub optional: Vec<Name>,
+    #[serde(default)]
+    pub added: Vec<Name>,
+    #[serde(default)]
+    pub changed: Vec<Name>,
+    pub clock: Option<Name>,
+    #[serde(default)]
+    pub class: Class,
+    #[serde(default)]
+    pub budget: Budget,
+    #[serde(default)]
+    pub on_failure: OnFailure,
+    pub host: Option<HostSystem>,
     pub together: Option<Name>,
     pub repeat: Option<Name>,
     #[serde(default)]
@@ -190,6 +225,12 @@ pub(crate) struct Contest<'m> {
     pub priority: Option<Priority>,
 }
 
+impl System {
+    pub fn reads_stamps(&self) -> bool {
+        !(self.added.is_empty() && self.changed.is_empty())
+    }
+}
+
 impl Priority {
     pub fn type_name(self) -> &'static str {
         match self {
@@ -209,8 +250,33 @@ impl std::ops::Deref for Manifest {
 }
 
 impl Manifest {
-    pub fn parse(file: SourceFile) -> Result<Self> {
-        let root: Root = toml::from_str(file.text()).map_err(|error| explain(&file, &error))?;
+    pub fn parse<'f>(files: impl IntoIterator<Item = &'f SourceFile>) -> Result<Self> {
+        let (mut manifest, mut start) =
+            (Self { files: Vec::new(), grants: Vec::new(), root: Root::default() }, 0);
+        for file in files {
+            manifest.files.push((start, file.clone()));
+            // Blanks in front give each file's entries places of their own.
+            let text = " ".repeat(start) + file.text();
+            let mut root: Root =
+                toml::from_str(&text).map_err(|error| explain(&manifest, &error))?;
+            if let Some(mut grant) = root.access.take() {
+                grant.plugin = root.name.clone().unwrap_or_else(|| file.name().into());
+                grant.systems =
+                    Some(root.systems.iter().map(|system| system.name.to_string()).collect());
+                manifest.grants.push(grant);
+            }
+            if start == 0 {
+                manifest.root = root
+            } else {
+                manifest.absorb(root)?
+            }
+            start = text.len() + 1;
+        }
+        manifest.check_sizes().map(|()| manifest)
+    }
+
+    fn check_sizes(&self) -> Result<()> {
+        let root = &self.root;
         let sizes = [
             ("resources", root.resources.len()),
             ("grids", root.grids.len()),
@@ -218,6 +284,8 @@ impl Manifest {
             ("spaces", root.spaces.len()),
             ("networks", root.networks.len()),
             ("claims and pairs", root.claims.len() + root.pairs.len()),
+            ("clocks", root.clocks.len()),
+            ("kinds of content", root.content.len()),
             ("systems", root.systems.len()),
             ("metrics", root.metrics.len()),
         ];
@@ -228,11 +296,28 @@ impl Manifest {
                 Error::new(Code::Limit, message).help("let data tell them apart, in a component")
             );
         }
-        Ok(Self { file, root })
+        Ok(())
     }
 
     pub fn at<T>(&self, entry: &Spanned<T>) -> Location {
-        self.file.at(entry.span())
+        self.locate(entry.span())
+    }
+
+    pub(super) fn locate(&self, span: std::ops::Range<usize>) -> Location {
+        let (start, file) =
+            &self.files[self.files.partition_point(|(start, _)| *start <= span.start) - 1];
+        file.at(span.start - start..span.end - start)
+    }
+
+    /// What is said about a component or tag, or else the defaults.
+    pub fn metadata(&self, name: &str) -> &Metadata {
+        static DEFAULTS: LazyLock<Metadata> = LazyLock::new(Metadata::default);
+        self.components.get(name).unwrap_or(&DEFAULTS)
+    }
+
+    /// The limits that plugins are held to.
+    pub fn grants(&self) -> impl Iterator<Item = &Grant> {
+        self.grants.iter().chain(self.hosting.iter().flat_map(|hosting| &hosting.grants))
     }
 
     pub fn error<T>(&self, entry: &Spanned<T>, code: Code, message: impl Into<String>) -> Error {
@@ -247,7 +332,7 @@ impl Manifest {
         } else {
             1
         };
-        self.file.at(whole.range.start + quotes..whole.range.end - quotes)
+        whole.file.at(whole.range.start + quotes..whole.range.end - quotes)
     }
 
     pub fn all_tags(&self) -> impl Iterator<Item = &Name> {
@@ -274,6 +359,7 @@ impl Manifest {
         self.resources
             .keys()
             .chain(on_grids)
+            .chain(self.content.keys())
             .chain(self.kinds.values().flat_map(|kind| &kind.components))
     }
 }
@@ -285,37 +371,4 @@ pub(crate) fn position<T>(section: &Section<T>, name: &str) -> Option<usize> {
 
 pub(crate) fn names<T>(section: &Section<T>) -> impl Iterator<Item = &str> {
     section.keys().map(|name| name.get_ref().as_str())
-}
-
-fn explain(file: &SourceFile, error: &toml::de::Error) -> Error {
-    let message = error.message().trim_end();
-    // serde quotes the culprit first, and then what it expected.
-    let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
-    let explained = match quoted.split_first() {
-        Some((key, known)) if message.starts_with("unknown field") => {
-            Error::new(Code::UnknownKey, format!("there is no key `{key}` here"))
-                .suggest(key, known.iter().copied())
-        }
-        Some((word, known)) if message.starts_with("unknown variant") => {
-            Error::new(Code::Manifest, format!("`{word}` is not one of the choices here"))
-                .suggest(word, known.iter().copied())
-        }
-        Some((&"edges", _)) if message.starts_with("missing field") => {
-            Error::new(Code::Manifest, "this does not say what lies past its edges")
-                .help("add `edges = \"wrap\"`, `\"clamp\"` or `\"open\"`")
-        }
-        Some((key, _)) if message.starts_with("missing field") => {
-            Error::new(Code::Manifest, format!("the key `{key}` is missing here")).help("add it")
-        }
-        _ if message.ends_with("expected a sequence") => Error::new(
-            Code::Manifest,
-            message.replace("sequence", "list"),
-        )
-        .help(
-            "write a list in brackets, as `[\"Energy\"]`, and start each system with `[[systems]]`",
-        ),
-        _ => Error::new(Code::Manifest, message)
-            .help("correct the TOML at the mark: text needs quotes, and numbers do not"),
-    };
-    explained.at(error.span().map(|span| file.at(span))).blaming_look_alike()
 }

@@ -1,19 +1,25 @@
 //! A model: its files, checked and planned.
 
+pub(crate) mod bookkeeping;
 pub(crate) mod builtins;
+pub(crate) mod components;
 pub(crate) mod declarations;
 mod files;
 pub(crate) mod grid;
 pub(crate) mod manifest;
+mod merge;
 mod names;
 pub(crate) mod network;
 pub(crate) mod offers;
 mod optional;
 pub(crate) mod order;
 mod parameters;
+pub(crate) mod policy;
 pub(crate) mod schema;
 pub(crate) mod space;
 pub(crate) mod tolerances;
+mod toml_errors;
+pub(crate) mod usage;
 pub(crate) mod values;
 
 use std::path::Path;
@@ -25,7 +31,7 @@ use myriad_kernel::{Code, Error, Field, Result, with_deep_stack};
 use crate::authority::Start;
 use crate::metrics::Metric;
 use crate::plan::Plan;
-use crate::planner::{self, Constants, Group, Outlet, Planned, Site, Variant};
+use crate::planner::{self, Constants, Group, Outlet, Planned, Relay, Scheduled, Site, Variant};
 use declarations::Declarations;
 pub use files::ModelFiles;
 pub use parameters::Parameters;
@@ -44,6 +50,8 @@ struct Compiled {
     groups: Vec<Group>,
     sites: Vec<Site>,
     outlets: Vec<Outlet>,
+    relays: Vec<Relay>,
+    schedule: Vec<Scheduled>,
     plan: Arc<Plan>,
     fused: Arc<Plan>,
 }
@@ -61,6 +69,23 @@ impl Model {
 
     /// Checks and plans a model.
     pub fn from_files(files: ModelFiles) -> Result<Self> {
+        let model = Self::for_world(files)?;
+        let manifest = &model.declarations().manifest;
+        let in_rust = manifest.systems.iter().find(|system| system.host.is_some());
+        if manifest.hosting.is_none() && in_rust.is_none() {
+            return Ok(model);
+        }
+        let error = myriad_kernel::Error::new(
+            myriad_kernel::Code::Unsupported,
+            "this model belongs to a `World` of a Rust program",
+        );
+        Err(error
+            .at(in_rust.map(|system| manifest.at(&system.name)))
+            .help("open it from that program, with its plugins"))
+    }
+
+    /// As [`Model::from_files`], for a model that may leave turns to the host.
+    pub(crate) fn for_world(files: ModelFiles) -> Result<Self> {
         let declarations = with_deep_stack(|| Declarations::read(&files))?;
         let variant = Variant::whole(&declarations);
         let model = Self::planned(files, declarations.into(), variant)?;
@@ -74,7 +99,7 @@ impl Model {
     ) -> Result<Self> {
         with_deep_stack(|| {
             let constants = Constants::new(&declarations);
-            let Planned { plan, metrics, groups, sites, outlets } =
+            let Planned { plan, metrics, groups, sites, outlets, relays, schedule } =
                 planner::plan(&declarations, &constants, variant)?;
             let (fused, plan) = (planner::fuse(&plan)?.into(), plan.into());
             let compiled = Compiled {
@@ -86,6 +111,8 @@ impl Model {
                 groups,
                 sites,
                 outlets,
+                relays,
+                schedule,
                 plan,
                 fused,
             };
@@ -162,6 +189,16 @@ impl Model {
         self.declarations().manifest.systems.iter().map(|system| system.name.get_ref().as_str())
     }
 
+    /// What its manifest says about a component, or else the defaults.
+    pub fn metadata(&self, component: &str) -> &components::Metadata {
+        self.declarations().manifest.metadata(component)
+    }
+
+    /// The version of a component's fields.
+    pub fn component_version(&self, component: &str) -> u32 {
+        self.metadata(component).version
+    }
+
     /// The names of its metrics, in the order of their values.
     pub fn metric_names(&self) -> impl Iterator<Item = &str> {
         self.0.metrics.iter().map(|metric| metric.name.as_str())
@@ -193,8 +230,19 @@ impl Model {
     pub(crate) fn event_of(&self, queue: QueueId) -> usize {
         match self.0.outlets[queue.index()] {
             Outlet::Events(event) => event,
-            Outlet::Births(_) => unreachable!("births are not published"),
+            _ => unreachable!("only a `World` is told of anything else"),
         }
+    }
+
+    /// What the records of a queue are, if they are commands for the host.
+    pub(crate) fn relay_of(&self, queue: QueueId) -> Option<&Relay> {
+        let Outlet::Relay(at) = self.0.outlets[queue.index()] else { return None };
+        Some(&self.0.relays[at])
+    }
+
+    /// Its systems in canonical order.
+    pub(crate) fn schedule(&self) -> &[Scheduled] {
+        &self.0.schedule
     }
 
     pub(crate) fn sites(&self) -> &[Site] {

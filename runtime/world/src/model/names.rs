@@ -10,7 +10,8 @@ use super::manifest::{Manifest, Name};
 pub(crate) fn check(manifest: &Manifest) -> Result<()> {
     let on_kinds = manifest.kinds.values().flat_map(|kind| &kind.components);
     let on_grids = || manifest.grids.values().flat_map(|grid| &grid.components);
-    let uses: [(Vec<&Name>, &str); 7] = [
+    let uses: [(Vec<&Name>, &str); 8] = [
+        (manifest.content.keys().collect(), "content"),
         (manifest.resources.keys().collect(), "a resource"),
         (on_grids().chain(on_kinds).collect(), "a component"),
         (manifest.grids.keys().collect(), "a grid"),
@@ -23,7 +24,10 @@ pub(crate) fn check(manifest: &Manifest) -> Result<()> {
     for (name, meaning) in
         uses.iter().flat_map(|(names, meaning)| names.iter().map(move |name| (*name, *meaning)))
     {
-        check_identifier(manifest, name)?;
+        // A `World` names the kind of a bundle after its components, in brackets.
+        if !(manifest.hosting.is_some() && name.get_ref().starts_with('(')) {
+            check_identifier(manifest, name)?;
+        }
         if let Some(other) =
             meanings.insert(name.get_ref(), meaning).filter(|other| *other != meaning)
         {
@@ -37,6 +41,7 @@ pub(crate) fn check(manifest: &Manifest) -> Result<()> {
         .claims
         .keys()
         .chain(manifest.pairs.keys())
+        .chain(manifest.clocks.keys())
         .try_for_each(|name| check_identifier(manifest, name))?;
     for on in manifest.claims.values().map(|claim| &claim.on) {
         let goals = meanings

@@ -138,6 +138,12 @@ impl Offers<'_> {
                 None,
             )?;
         }
+        for name in manifest.content.keys().map(Name::get_ref) {
+            self.add(&format!("{name}_get"), Builtin::Content(name.clone()), &["u32"], Some(name))?;
+        }
+        for (at, name) in manifest.clocks.keys().enumerate() {
+            self.add(&format!("pulses_{name}"), Builtin::Pulses(at), &[], Some("u32"))?;
+        }
         for (at, name) in manifest.events.iter().enumerate() {
             self.add(&format!("emit_{name}"), Builtin::Emit(at), &[name.get_ref()], None)?;
         }

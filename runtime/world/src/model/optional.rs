@@ -43,26 +43,34 @@ pub(crate) fn by_kind(
         });
         edited.collect()
     };
-    let editors = manifest.systems.iter().filter_map(|system| {
-        let name = system.function.as_ref().unwrap_or(&system.name);
-        let taken = program
-            .function(name.get_ref())?
-            .parameters
-            .into_iter()
-            .map(|parameter| parameter.type_name);
-        let needed = taken.chain(system.with.iter().map(Name::to_string));
-        let needed: Vec<String> = needed
-            .filter(|label| !manifest.resources.keys().any(|resource| resource.get_ref() == label))
-            .collect();
-        let runs_on_rows = !(needed.is_empty() && system.without.is_empty());
-        Some((needed, &system.without, edits(name)))
-            .filter(|(.., edits)| runs_on_rows && !edits.is_empty())
-    });
+    let editors =
+        manifest.systems.iter().filter(|system| system.host.is_none()).filter_map(|system| {
+            let name = system.function.as_ref().unwrap_or(&system.name);
+            let taken = program
+                .function(name.get_ref())?
+                .parameters
+                .into_iter()
+                .map(|parameter| parameter.type_name)
+                .filter(|label| !system.optional.iter().any(|name| name.get_ref() == label));
+            let filters = system.with.iter().chain(&system.added).chain(&system.changed);
+            let needed = taken.chain(filters.map(Name::to_string));
+            let needed: Vec<String> = needed
+                .filter(|label| {
+                    !manifest.resources.keys().any(|resource| resource.get_ref() == label)
+                })
+                .collect();
+            let runs_on_rows = !(needed.is_empty() && system.without.is_empty());
+            Some((needed, &system.without, edits(name)))
+                .filter(|(.., edits)| runs_on_rows && !edits.is_empty())
+        });
     let editors: Vec<_> = editors.collect();
     let of_kind = |(name, kind): (&Name, &super::manifest::Kind)| {
         let declared: BTreeSet<&String> =
             kind.components.iter().chain(&kind.tags).chain([name]).map(Name::get_ref).collect();
         let mut optional = kind.init.as_ref().map(edits).unwrap_or_default();
+        let by_rust =
+            manifest.hosting.as_ref().and_then(|hosting| hosting.optional.get(name.get_ref()));
+        optional.extend(by_rust.into_iter().flatten().cloned());
         loop {
             let known = optional.len();
             for (needed, without, edits) in &editors {

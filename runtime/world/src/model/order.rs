@@ -113,13 +113,17 @@ fn gather(manifest: &Manifest) -> Result<Vec<Group<'_>>> {
     Ok(groups)
 }
 
+pub(crate) fn stage_name(system: &System) -> &str {
+    system.stage.as_ref().map_or(DEFAULT_STAGE, |stage| stage.get_ref())
+}
+
 fn stage(manifest: &Manifest, system: &System) -> Result<usize> {
     let declared = manifest
         .stages
         .as_ref()
         .map(|stages| stages.iter().map(|stage| stage.get_ref().as_str()).collect());
     let stages: Vec<&str> = declared.unwrap_or(DEFAULT_STAGES.into());
-    let name = system.stage.as_ref().map_or(DEFAULT_STAGE, |stage| stage.get_ref());
+    let name = stage_name(system);
     stages.iter().position(|stage| *stage == name).ok_or_else(|| match &system.stage {
         Some(stage) => manifest
             .error(stage, Code::SystemOrder, format!("there is no stage `{name}`"))

@@ -6,6 +6,7 @@ use myriad_kernel::ir::{ColumnId, TableId};
 use myriad_kernel::{Code, Error, Field, Layout, Program, Result, Scalar};
 
 use super::builtins::{Builtin, Builtins};
+use super::components::Rules;
 use super::grid::Grid;
 use super::manifest::{Manifest, Name};
 use super::network::{self, Network};
@@ -14,19 +15,23 @@ use super::parameters::{Parameters, Quantity};
 use super::space::{self, Space};
 use crate::plan::WORLD_TABLE;
 
-/// The most state columns in one table.
-const MOST_COLUMNS: usize = 4096;
 /// The name of the flag that `stop` sets.
 pub(crate) const STOPPED: &str = "stopped";
+/// The most state columns in one table.
+pub(crate) const MOST_COLUMNS: usize = 4096;
+pub(crate) const FLAG_PREFIX: &str = "has ";
 
 /// Grids, kinds, spaces and networks are in the manifest's order.
 #[derive(Default)]
 pub(crate) struct Schema {
     pub components: BTreeMap<String, Layout>,
-    /// The world's table, the grids by name, the kinds by their labels, and then the runtime's own.
+    pub rules: BTreeMap<String, Rules>,
+    /// The world's table, the grids by name, the kinds by their labels, the content by name, and
+    /// then the runtime's own.
     pub tables: Vec<TableSchema>,
     pub grids: Vec<Grid>,
     pub kinds: Vec<Kind>,
+    pub content: Vec<Kind>,
     pub spaces: Vec<Space>,
     pub networks: Vec<Network>,
     /// The world's flag that `stop` sets.
@@ -36,6 +41,8 @@ pub(crate) struct Schema {
 pub(crate) struct Kind {
     pub table: TableId,
     pub count: Quantity,
+    /// The first values of the components in which it differs from the defaults.
+    pub values: BTreeMap<String, Vec<u32>>,
 }
 
 /// Numbers are positions in the manifest, or among the spaces.
@@ -44,6 +51,8 @@ pub(crate) enum Role {
     World,
     Grid(usize),
     Kind(usize),
+    /// A row for each interned value.
+    Content(usize),
     /// Scratch that a plan sizes as it runs.
     Derived,
     /// A row for each slot: where its entity is.
@@ -63,14 +72,16 @@ pub(crate) struct TableSchema {
     pub components: BTreeMap<String, ColumnId>,
     /// The labels that come and go: the flag of each, and whether a newborn has it.
     pub optional: BTreeMap<String, (ColumnId, bool)>,
+    /// For each tracked label, the stamps of when a row gained it and when it last changed.
+    pub stamps: BTreeMap<String, [ColumnId; 2]>,
     /// Its state, with `word` as the column.
     pub fields: Vec<Field>,
 }
 
 impl TableSchema {
     fn empty(name: String, role: Role) -> Self {
-        let (labels, components, optional, fields) = Default::default();
-        Self { name, role, labels, components, optional, fields }
+        let (labels, components, optional, stamps, fields) = Default::default();
+        Self { name, role, labels, components, optional, stamps, fields }
     }
 
     fn new<'a>(
@@ -99,8 +110,22 @@ impl TableSchema {
             .union(optional)
             .cloned()
             .chain((role != Role::World).then(|| name.into()))
+            .filter(|_| !matches!(role, Role::Content(_)))
             .collect();
         table
+    }
+
+    /// The labels that a newborn has. Kinds sort by these.
+    pub fn first_labels(&self) -> impl Iterator<Item = &String> {
+        self.labels
+            .iter()
+            .filter(|label| self.optional.get(*label).is_none_or(|(_, at_birth)| *at_birth))
+    }
+
+    /// A state column, by name.
+    pub fn column(&self, name: &str) -> ColumnId {
+        let field = self.fields.iter().rfind(|field| field.path == name);
+        ColumnId::new(field.expect("it was reserved").word)
     }
 
     pub fn add_field(&mut self, path: String, scalar: Scalar) -> ColumnId {
@@ -127,6 +152,7 @@ impl TableSchema {
         match self.role {
             Role::Grid(_) => format!("the cells of `{}`", self.name),
             Role::Kind(_) => format!("the kind `{}`", self.name),
+            Role::Content(_) => format!("the content `{}`", self.name),
             _ => "the world".into(),
         }
     }
@@ -134,7 +160,7 @@ impl TableSchema {
 
 /// The name of the column that says whether a row has an optional label.
 pub(crate) fn flag_name(label: &str) -> String {
-    format!("has {label}")
+    format!("{FLAG_PREFIX}{label}")
 }
 
 impl Schema {
@@ -146,7 +172,9 @@ impl Schema {
     ) -> Result<Self> {
         let mut schema = Self::default();
         let edited = builtins.values().filter_map(Builtin::edited_label);
-        for name in manifest.held_components().map(Name::get_ref).chain(edited) {
+        let hosted =
+            manifest.hosting.iter().flat_map(|hosting| hosting.optional.values().flatten());
+        for name in manifest.held_components().map(Name::get_ref).chain(edited).chain(hosted) {
             if !schema.components.contains_key(name) {
                 schema
                     .components
@@ -154,12 +182,23 @@ impl Schema {
             }
         }
         schema.add_state_tables(manifest, &optional::by_kind(manifest, program, builtins))?;
-        for (at, kind) in manifest.kinds.values().enumerate() {
-            let count = kind
-                .count
+        schema.add_rules(manifest)?;
+        let count = |count: &Option<_>| {
+            count
                 .as_ref()
-                .map_or(Ok(Quantity::Number(0.0)), |count| parameters.quantity(manifest, count))?;
-            schema.kinds.push(Kind { table: schema.table_of(Role::Kind(at)), count });
+                .map_or(Ok(Quantity::Number(0.0)), |count| parameters.quantity(manifest, count))
+        };
+        for (at, kind) in manifest.kinds.values().enumerate() {
+            let (table, values) = (schema.table_of(Role::Kind(at)), schema.prefab(manifest, kind)?);
+            schema.kinds.push(Kind { table, count: count(&kind.count)?, values });
+        }
+        for (at, content) in manifest.content.values().enumerate() {
+            let table = schema.table_of(Role::Content(at));
+            schema.content.push(Kind {
+                table,
+                count: count(&content.count)?,
+                values: BTreeMap::new(),
+            });
         }
         for at in 0..manifest.grids.len() {
             schema.grids.push(Grid::new(
@@ -215,7 +254,21 @@ impl Schema {
             )
         });
         let mut kinds: Vec<_> = kinds.collect();
-        kinds.sort_by(|a, b| a.1.labels.cmp(&b.1.labels));
+        kinds.sort_by(|a, b| a.1.first_labels().cmp(b.1.first_labels()));
+        let content = manifest.content.keys().enumerate().map(|(at, name)| {
+            (
+                name,
+                TableSchema::new(
+                    name.get_ref(),
+                    Role::Content(at),
+                    [name].into_iter(),
+                    none,
+                    layouts,
+                ),
+            )
+        });
+        let mut content: Vec<_> = content.collect();
+        content.sort_by_key(|(name, _)| *name);
         self.tables.push(TableSchema::new(
             "world",
             Role::World,
@@ -223,7 +276,7 @@ impl Schema {
             none,
             layouts,
         ));
-        for (name, table) in grids.into_iter().chain(kinds) {
+        for (name, table) in grids.into_iter().chain(kinds).chain(content) {
             let words: usize =
                 table.components.keys().map(|component| layouts[component].words()).sum();
             if words > MOST_COLUMNS {

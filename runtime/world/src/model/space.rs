@@ -54,6 +54,12 @@ pub(crate) fn declared(manifest: &Manifest) -> impl Iterator<Item = (&Name, usiz
     spaces.chain(grids.map(|(name, grid)| (name, grid.size.get_ref().len(), false)))
 }
 
+/// The field that places the members of the space at this position among those.
+pub(crate) fn position(manifest: &Manifest, at: usize) -> Option<&Name> {
+    let spaces = manifest.spaces.values().map(|space| &space.position);
+    spaces.chain(manifest.grids.values().flat_map(|grid| &grid.position)).nth(at)
+}
+
 /// Adds each space to a schema that has its grids and kinds.
 pub(crate) fn add_all(
     manifest: &Manifest,

@@ -162,11 +162,21 @@ impl Parity<'_> {
 /// Both results; or a difference, if a tick is rejected on one side only or in two ways; or else
 /// the error, if it is the same on both or is not about what the model computes.
 fn both<T>(outcomes: [Result<T>; 2]) -> Result<Result<[T; 2], Difference>> {
-    use Code::{Argument, Disagreement, IndexRange, LoopBudget, NonFinite, Overflow, StaleEntity};
+    use Code::{
+        Argument, Disagreement, IndexRange, InvalidValue, LoopBudget, NonFinite, Overflow,
+        StaleEntity,
+    };
     let is_computed = |error: &Error| {
         matches!(
             error.code(),
-            NonFinite | IndexRange | LoopBudget | Argument | Overflow | StaleEntity | Disagreement
+            NonFinite
+                | InvalidValue
+                | IndexRange
+                | LoopBudget
+                | Argument
+                | Overflow
+                | StaleEntity
+                | Disagreement
         )
     };
     match outcomes {

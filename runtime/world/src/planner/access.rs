@@ -6,7 +6,7 @@ use myriad_kernel::ir::{ColumnId, ColumnRef, Input, Op, TableId, Value};
 use myriad_kernel::{Result, passes};
 
 use super::column_after;
-use crate::plan::{Pass, Plan, Reduction, Step, WORLD_TABLE};
+use crate::plan::{Pass, Plan, Reduction, Step, Task, WORLD_TABLE};
 
 /// The columns that a step touches, by the way in which it touches them.
 #[derive(Default)]
@@ -55,6 +55,14 @@ impl Access {
             ),
             Step::Repeat(repeat) => {
                 (within(WORLD_TABLE, [repeat.again]).collect(), BTreeSet::new())
+            }
+            Step::Host(turn) => {
+                let read = match turn.task {
+                    Task::Run { rounds, .. } => rounds,
+                    Task::Repeat(repeat) => Some(repeat.again),
+                    Task::Sync | Task::End => None,
+                };
+                (within(WORLD_TABLE, read).collect(), BTreeSet::new())
             }
         };
         Self { loads, stores, ..Self::default() }
@@ -118,14 +126,19 @@ impl Step {
     pub fn reads(&self) -> impl Iterator<Item = ColumnRef> + use<> {
         Access::of(self).into_reads()
     }
+
+    /// The columns that the step may change, unless it only moves whole rows.
+    pub fn writes(&self) -> impl Iterator<Item = ColumnRef> + use<> {
+        let access = Access::of(self);
+        access.stores.into_iter().chain(access.scatters)
+    }
 }
 
-/// Has each barrier carry the scratch that a later step reads, and drops the stores to an
+/// Has each barrier and each turn of the host's carry the scratch that a later step reads, and drops the stores to an
 /// entity's scratch that none does.
 pub(super) fn keep_live_scratch(plan: &Plan, steps: &mut [Step]) -> Result<()> {
     let is_scratch = |at: &ColumnRef| {
-        plan.table(at.table).holds_entities
-            && at.column.index() >= plan.table(at.table).state_columns
+        !plan.table(at.table).is_derived && at.column.index() >= plan.table(at.table).state_columns
     };
     let step_back = |live: &mut BTreeSet<ColumnRef>, step: &Step| {
         let access = Access::of(step);
@@ -134,7 +147,7 @@ pub(super) fn keep_live_scratch(plan: &Plan, steps: &mut [Step]) -> Result<()> {
     };
     let mut live = BTreeSet::new();
     for at in (0..steps.len()).rev() {
-        if let Step::Repeat(repeat) = steps[at] {
+        if let Some(repeat) = steps[at].repeat() {
             let mut at_top = BTreeSet::new();
             steps[at - repeat.length..at]
                 .iter()
@@ -152,7 +165,7 @@ pub(super) fn keep_live_scratch(plan: &Plan, steps: &mut [Step]) -> Result<()> {
                         .collect();
                 }
             }
-            Step::Pass(pass) => {
+            Step::Pass(pass) if plan.table(pass.table).holds_entities => {
                 let table = pass.table;
                 let is_dead = |op: &Op| matches!(*op, Op::Store { column, .. } if is_scratch(&ColumnRef { table, column }) && !live.contains(&ColumnRef { table, column }));
                 if pass.kernel.ops().any(is_dead) {
@@ -164,6 +177,9 @@ pub(super) fn keep_live_scratch(plan: &Plan, steps: &mut [Step]) -> Result<()> {
             _ => {}
         }
         step_back(&mut live, &steps[at]);
+        if let Step::Host(turn) = &mut steps[at] {
+            turn.carried = live.iter().copied().collect();
+        }
     }
     Ok(())
 }

@@ -1,12 +1,15 @@
 //! Answers a row's calls of built-in functions.
 
-use myriad_kernel::ir::{ColumnRef, Input, Op, Value};
+use myriad_kernel::ir::{Binary, ColumnId, ColumnRef, FaultKind, Input, Op, Unary, Value};
 use myriad_kernel::{Code, Emitter, Error, Host, Result, Walk};
 
 use super::cells::Spot;
+use super::relays::Verb;
 use super::row::{Purpose, Row, decode, encode, id};
 use super::structure::Outlet;
+use super::writes::world_word;
 use super::{column_after, constants};
+use crate::model::bookkeeping::ClockWord;
 use crate::model::builtins::{Builtin, GridCall, NetworkCall, SpaceCall};
 use crate::model::schema::Role;
 use crate::plan::WORLD_TABLE;
@@ -42,6 +45,11 @@ impl Host for Row<'_, '_> {
                 }
             },
             Builtin::Metric(metric) => vec![self.metric(emitter, *metric)],
+            Builtin::Pulses(clock) => {
+                let (name, _) = model.manifest.clocks.get_index(*clock).expect("it was offered");
+                vec![world_word(emitter, &model.schema, &ClockWord::Pulses.of(name.get_ref()))]
+            }
+            Builtin::Content(component) => self.content(emitter, component, arguments[0]),
             Builtin::At(grid, component) => {
                 self.cell_component(emitter, *grid, component, arguments)?
             }
@@ -91,7 +99,7 @@ impl Row<'_, '_> {
         let refuse =
             |message: String, help: &str| Err(Error::new(Code::SystemAccess, message).help(help));
         match (self.purpose, builtin) {
-            (Purpose::Until, Builtin::Tick | Builtin::Metric(_)) => Ok(()),
+            (Purpose::Until, Builtin::Tick | Builtin::Metric(_) | Builtin::Pulses(_)) => Ok(()),
             (Purpose::Condition | Purpose::Until, _) if !builtin.only_reads() => refuse(
                 format!("a condition in model.toml cannot call `{name}`"),
                 "a condition sees components, resources, parameters and `C_at`: have a system keep the answer in one of those",
@@ -123,7 +131,10 @@ impl Row<'_, '_> {
         let model = self.planner.model;
         match action {
             Builtin::Despawn => {
-                self.require_entity(name).map(|()| emitter.set(self.dies, Value::TRUE))?
+                self.require_entity(name)?;
+                if !self.relay(emitter, Verb::Despawn, &[]) {
+                    emitter.set(self.dies, Value::TRUE);
+                }
             }
             Builtin::Spawn(kind) => self.spawn(emitter, *kind, arguments),
             Builtin::Insert(label) => self.wish(emitter, name, label, Some(arguments))?,
@@ -134,6 +145,7 @@ impl Row<'_, '_> {
             Builtin::Emit(event) => {
                 let record = encode(emitter, &model.events[*event], arguments);
                 self.push_record(emitter, Outlet::Events(*event), &record);
+                self.planner.wind_clocks(emitter, &model.manifest.events[*event]);
             }
             Builtin::Stop => {
                 let (one, column) =
@@ -143,6 +155,23 @@ impl Row<'_, '_> {
             _ => unreachable!("the others give something"),
         }
         Ok(())
+    }
+
+    /// The interned value that a reference counts to, from 1.
+    fn content(&self, emitter: &mut Emitter, component: &str, reference: Value) -> Vec<Value> {
+        let (manifest, schema) = (&self.planner.model.manifest, &self.planner.model.schema);
+        let table =
+            schema.content[manifest.content.get_index_of(component).expect("it was offered")].table;
+        let (row, rows) = (
+            emitter.with_word(Binary::Sub, reference, 1),
+            emitter.emit(Op::Input(Input::Rows(table))),
+        );
+        let spot = Spot { row, exists: emitter.binary(Binary::Less, row, rows) };
+        let is_missing = emitter.unary(Unary::Not, spot.exists);
+        emitter.fault_if(is_missing, FaultKind::Argument, reference);
+        decode(emitter, &schema.components[component], |emitter, word| {
+            spot.gather(emitter, ColumnRef { table, column: ColumnId::new(word) }, 0)
+        })
     }
 
     fn cell_component(

@@ -100,6 +100,7 @@ impl Constants {
                 .help("start from `model.parameters()`"));
         }
         check_repeat_times(declarations, parameters)?;
+        super::clocks::check_periods(declarations, parameters)?;
         let schema = &declarations.schema;
         let mut words = [&[seed as u32, (seed >> 32) as u32], parameters.words()].concat();
         words.resize(self.count, 0);
@@ -109,6 +110,9 @@ impl Constants {
                 Role::World => 1,
                 Role::Derived | Role::Directory => 0,
                 Role::Bins(_, counts) => counts,
+                Role::Content(at) => {
+                    founders(&table.name, &schema.content[at].count, parameters, u32::MAX)?
+                }
                 Role::Buckets(at) => {
                     let members = schema.spaces[at]
                         .members

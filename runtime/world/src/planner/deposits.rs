@@ -17,7 +17,7 @@ use crate::model::declarations::Declarations;
 use crate::model::manifest::{Edges, position};
 use crate::model::schema::Schema;
 use crate::model::values;
-use crate::plan::WORLD_TABLE;
+use crate::plan::{Label, Pass, Step, WORLD_TABLE};
 
 /// The totals of a group, by table and by the column of the field.
 pub(super) type Deposits = BTreeMap<TableId, BTreeMap<ColumnId, Total>>;
@@ -248,41 +248,60 @@ impl Planner<'_> {
         )
     }
 
-    pub(super) fn apply_deposits(&mut self, deposits: &Deposits) -> Result<()> {
+    /// `system` is the last that made them, or none in the setup.
+    pub(super) fn apply_deposits(
+        &mut self,
+        deposits: &Deposits,
+        system: Option<usize>,
+    ) -> Result<()> {
         deposits.iter().try_for_each(|(table, totals)| {
-            self.engine_pass("applying deposits", *table, |planner, emitter| {
-                let mut stores = Vec::new();
-                for (column, total) in totals {
-                    let field = (0..total.scalar.words()).map(|word| column_after(*column, word));
-                    let columns: Vec<ColumnId> = field
-                        .chain(
-                            (0..total_words(total.scalar))
-                                .map(|word| column_after(total.first, word)),
-                        )
-                        .collect();
-                    let mut words: Vec<Value> =
-                        columns.iter().map(|column| emitter.emit(Op::Load(*column))).collect();
-                    words[0] = emitter.decode(total.scalar, words[0]);
-                    let mut after = total.call(
-                        emitter,
-                        "settled",
-                        &words,
-                        format!("`{}` with its deposits", total.name),
-                    )?;
-                    after[0] = emitter.encode(total.scalar, after[0], || total.name.clone());
-                    if total.scalar == Scalar::F32 {
-                        let (arrived, is_unchanged) = (
-                            row::any_set(emitter, &columns[1..]),
-                            emitter.binary(Binary::Equal, after[0], words[0]),
-                        );
-                        let absorbed = emitter.binary(Binary::Both, arrived, is_unchanged);
-                        planner.watch(emitter, Loss::Absorbed, &total.name, absorbed);
-                    }
-                    after.resize(columns.len(), emitter.word(0));
-                    stores.extend(columns.into_iter().zip(after));
-                }
-                store_all(emitter, stores)
+            let mut emitter = Emitter::new(self.plan.profile);
+            self.add_totals(&mut emitter, totals)?;
+            let labels = vec![Label::Engine("applying deposits".into())];
+            let mut pass =
+                Pass { labels, table: *table, kernel: emitter.finish(), outputs: Vec::new() };
+            self.guard_writes(&mut pass, system)?;
+            let relayed = pass.kernel.pushes();
+            self.push(Step::Pass(pass))?;
+            relayed.into_iter().try_for_each(|(queue, bound)| {
+                self.plan.queues[queue.index()].bound = bound;
+                self.push(Step::Publish(queue))
             })
         })
+    }
+
+    fn add_totals(
+        &mut self,
+        emitter: &mut Emitter,
+        totals: &BTreeMap<ColumnId, Total>,
+    ) -> Result<()> {
+        let mut stores = Vec::new();
+        for (column, total) in totals {
+            let field = (0..total.scalar.words()).map(|word| column_after(*column, word));
+            let columns: Vec<ColumnId> = field
+                .chain((0..total_words(total.scalar)).map(|word| column_after(total.first, word)))
+                .collect();
+            let mut words: Vec<Value> =
+                columns.iter().map(|column| emitter.emit(Op::Load(*column))).collect();
+            words[0] = emitter.decode(total.scalar, words[0]);
+            let mut after = total.call(
+                emitter,
+                "settled",
+                &words,
+                format!("`{}` with its deposits", total.name),
+            )?;
+            after[0] = emitter.encode(total.scalar, after[0], || total.name.clone());
+            if total.scalar == Scalar::F32 {
+                let (arrived, is_unchanged) = (
+                    row::any_set(emitter, &columns[1..]),
+                    emitter.binary(Binary::Equal, after[0], words[0]),
+                );
+                let absorbed = emitter.binary(Binary::Both, arrived, is_unchanged);
+                self.watch(emitter, Loss::Absorbed, &total.name, absorbed);
+            }
+            after.resize(columns.len(), emitter.word(0));
+            stores.extend(columns.into_iter().zip(after));
+        }
+        store_all(emitter, stores)
     }
 }

@@ -5,15 +5,20 @@ use std::collections::BTreeMap;
 use myriad_kernel::ir::{Binary, ColumnId, Op, TableId, Value};
 use myriad_kernel::{Emitter, Result, Variable};
 
+use super::relays::Verb;
 use super::row::{self, Row};
+use super::writes::{check_ranges, differ, stamp};
 use super::{Planner, column_after, store_all};
 use crate::model::schema::{Schema, TableSchema};
 
-/// What a row has asked for: nothing, which is also all that a newborn's scratch holds; or that
-/// its flag be this less one.
+/// What a row has asked for: nothing, which is also all that a newborn's scratch holds; or one
+/// of the next two.
 const NOTHING: u32 = 0;
 const REMOVE: u32 = 1;
 const INSERT: u32 = 2;
+/// For stamps: an earlier call of the same run removed the label, or inserted another value.
+const WAS_REMOVED: u32 = 4;
+const WAS_OTHER: u32 = 8;
 
 /// A row's wish for one label while its system runs. A later call replaces an earlier one.
 pub(super) struct Wish {
@@ -49,6 +54,27 @@ pub(super) fn open_wishes(
     table.optional.keys().map(wish).collect()
 }
 
+impl Wish {
+    /// What an insert of `words` asks for, so that its stamps are those of each call in turn.
+    fn after_earlier_calls(&self, emitter: &mut Emitter, words: &[Value]) -> Value {
+        let earlier = emitter.get(self.asked);
+        let held: Vec<Value> = self.words.iter().map(|word| emitter.get(*word)).collect();
+        let (was_removed, was_asked) =
+            (emitter.with_word(Binary::Equal, earlier, REMOVE), emitter.word_to_bool(earlier));
+        let differs = differ(emitter, &held, words);
+        let was_other = emitter.binary(Binary::Both, was_asked, differs);
+        let kept = emitter.with_word(Binary::And, earlier, WAS_REMOVED | WAS_OTHER);
+        let asked = emitter.with_word(Binary::Or, kept, INSERT);
+        [(was_removed, WAS_REMOVED), (was_other, WAS_OTHER)].into_iter().fold(
+            asked,
+            |asked, (holds, bit)| {
+                let with = emitter.with_word(Binary::Or, asked, bit);
+                emitter.select(holds, with, asked)
+            },
+        )
+    }
+}
+
 impl Row<'_, '_> {
     /// Inserts `value`, which is empty for a tag, or else removes the label.
     pub(super) fn wish(
@@ -59,10 +85,21 @@ impl Row<'_, '_> {
         value: Option<&[Value]>,
     ) -> Result<()> {
         self.require_entity(name)?;
-        let (wish, layout) = (&self.wishes[label], self.planner.model.schema.components.get(label));
-        let words = value.zip(layout).map(|(value, layout)| row::encode(emitter, layout, value));
-        let (asked, zero) =
+        let schema = &self.planner.model.schema;
+        let words = value
+            .zip(schema.components.get(label))
+            .map(|(value, layout)| row::encode(emitter, layout, value));
+        words.iter().for_each(|words| check_ranges(emitter, schema, label, words, Value::TRUE));
+        let verb = if value.is_some() { Verb::Insert } else { Verb::Remove }(label.into());
+        if self.relay(emitter, verb, words.as_deref().unwrap_or_default()) {
+            return Ok(());
+        }
+        let wish = &self.wishes[label];
+        let (mut asked, zero) =
             (emitter.word(if value.is_some() { INSERT } else { REMOVE }), emitter.word(0));
+        if value.is_some() && self.schema().stamps.contains_key(label) {
+            asked = wish.after_earlier_calls(emitter, words.as_deref().unwrap_or_default());
+        }
         emitter.set(wish.asked, asked);
         for (at, variable) in wish.words.iter().enumerate() {
             emitter.set(*variable, words.as_ref().map_or(zero, |words| words[at]));
@@ -96,29 +133,36 @@ impl Row<'_, '_> {
 
 impl Planner<'_> {
     pub(super) fn apply_edit(&mut self, edit: &Edit) -> Result<()> {
-        let table = self.model.schema.table(edit.table);
-        self.engine_pass(
-            format!("inserting and removing `{}`", edit.label),
-            edit.table,
-            |_, emitter| {
-                let asked = emitter.emit(Op::Load(edit.asked));
-                let is_asked = emitter.word_to_bool(asked);
-                let mut wanted = vec![(
-                    table.optional[&edit.label].0,
-                    emitter.with_word(Binary::Sub, asked, REMOVE),
-                )];
-                for (at, word) in edit.words.iter().enumerate() {
-                    wanted.push((
-                        column_after(table.components[&edit.label], at),
-                        emitter.emit(Op::Load(*word)),
-                    ));
-                }
-                for (column, word) in &mut wanted {
-                    let now = emitter.emit(Op::Load(*column));
-                    *word = emitter.select(is_asked, *word, now);
-                }
-                store_all(emitter, wanted)
-            },
-        )
+        let (schema, label) = (&self.model.schema, &edit.label);
+        let table = schema.table(edit.table);
+        self.engine_pass(format!("inserting and removing `{label}`"), edit.table, |_, emitter| {
+            let asked = emitter.emit(Op::Load(edit.asked));
+            let (is_asked, inserts) =
+                (emitter.word_to_bool(asked), emitter.with_word(Binary::And, asked, INSERT));
+            let mut columns = vec![table.optional[label].0];
+            let mut wanted = vec![emitter.with_word(Binary::ShiftRight, inserts, INSERT.ilog2())];
+            for (at, word) in edit.words.iter().enumerate() {
+                columns.push(column_after(table.components[label], at));
+                wanted.push(emitter.emit(Op::Load(*word)));
+            }
+            let before: Vec<Value> =
+                columns.iter().map(|column| emitter.emit(Op::Load(*column))).collect();
+            let after: Vec<Value> = wanted
+                .iter()
+                .zip(&before)
+                .map(|(wanted, before)| emitter.select(is_asked, *wanted, *before))
+                .collect();
+            let mut stores: Vec<_> = columns.into_iter().zip(after.iter().copied()).collect();
+            let causes = [(WAS_REMOVED, 1), (WAS_REMOVED | WAS_OTHER, before.len())];
+            for (column, (bits, words)) in table.stamps.get(label).into_iter().flatten().zip(causes)
+            {
+                let earlier = emitter.with_word(Binary::And, asked, bits);
+                let (earlier, differs) =
+                    (emitter.word_to_bool(earlier), differ(emitter, &before[..words], &after));
+                let is_due = emitter.binary(Binary::Either, earlier, differs);
+                stores.push(stamp(emitter, schema, *column, is_due));
+            }
+            store_all(emitter, stores)
+        })
     }
 }

@@ -4,7 +4,7 @@ use myriad_kernel::ir::Bound;
 use myriad_kernel::{Result, passes};
 
 use super::access::{self, Access};
-use crate::plan::{Pass, Plan, Repeat, Step};
+use crate::plan::{Pass, Plan, Step};
 
 /// Past this size a fused kernel spills registers and compiles slowly, for little saved traffic.
 const MOST_FUSED_INSTRUCTIONS: usize = 4000;
@@ -21,14 +21,11 @@ pub(crate) fn fuse(plan: &Plan) -> Result<Plan> {
 }
 
 fn fuse_steps(plan: &Plan, steps: &[Step]) -> Result<Vec<Step>> {
-    let loop_starts: Vec<usize> =
-        steps
-            .iter()
-            .enumerate()
-            .filter_map(|(at, step)| {
-                if let Step::Repeat(repeat) = step { Some(at - repeat.length) } else { None }
-            })
-            .collect();
+    let loop_starts: Vec<usize> = steps
+        .iter()
+        .enumerate()
+        .filter_map(|(at, step)| Some(at - step.repeat()?.length))
+        .collect();
     let mut fused: Vec<(Step, Access)> = Vec::new();
     // Nothing moves out of a loop, which begins here among the fused steps.
     let mut floor = 0;
@@ -43,9 +40,13 @@ fn fuse_steps(plan: &Plan, steps: &[Step]) -> Result<Vec<Step>> {
                 earlier.labels.extend(pass.labels.iter().cloned());
                 *earlier_access = Access::of_pass(earlier);
             }
-            (Step::Repeat(repeat), _) => fused
-                .push((Step::Repeat(Repeat { length: fused.len() - floor, ..*repeat }), access)),
-            _ => fused.push((step.clone(), access)),
+            _ => {
+                let mut step = step.clone();
+                step.repeat_mut()
+                    .into_iter()
+                    .for_each(|repeat| repeat.length = fused.len() - floor);
+                fused.push((step, access));
+            }
         }
     }
     let mut steps: Vec<Step> = fused.into_iter().map(|(step, _)| step).collect();
@@ -66,7 +67,7 @@ fn partner<'f>(
             {
                 return Some(candidate);
             }
-            Step::Barrier(_) | Step::Resize(_) | Step::Repeat(_) => return None,
+            Step::Barrier(_) | Step::Resize(_) | Step::Repeat(_) | Step::Host(_) => return None,
             _ if !candidate.1.commutes_with(access) => return None,
             _ => {}
         }

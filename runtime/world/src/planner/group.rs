@@ -11,7 +11,7 @@ use super::row::{Purpose, Row, Uses};
 use super::streams::Stream;
 use super::structure::Intents;
 use super::{Planner, store_all};
-use crate::model::manifest::Name;
+use crate::model::manifest::{Name, System};
 use crate::plan::{Label, Pass, Step, WORLD_TABLE};
 
 /// The most words in the local arrays of one system. Each lane of a vector holds them all.
@@ -24,7 +24,12 @@ pub(super) struct Member<'d> {
     pub query: Query,
     pub stream: Stream,
     pub defers: bool,
-    pub is_init: bool,
+    /// `None` for an init function.
+    pub system: Option<&'d System>,
+    /// Its place in canonical order.
+    pub position: usize,
+    /// Whether its births, deaths, inserts and removals go to the host as commands.
+    pub is_relayed: bool,
 }
 
 impl<'d> Planner<'d> {
@@ -44,17 +49,26 @@ impl<'d> Planner<'d> {
         uses.views.iter().try_for_each(|view| self.ensure(*view))?;
         self.clear_totals_of_entities(&uses.deposits)?;
         self.keep_starting_view(&mut passes)?;
+        for (member, pass) in &mut passes {
+            self.guard_writes(pass, member.system.map(|_| member.position))?;
+            self.run_dry(member, pass)?;
+        }
         let events = self.collect_intents(&mut passes, &mut intents)?;
         passes.into_iter().try_for_each(|(_, pass)| self.push(Step::Pass(pass)))?;
         events.into_iter().try_for_each(|queue| self.push(Step::Publish(queue)))?;
         uses.bids.into_iter().try_for_each(|(claim, bid)| self.enter(claim, bid))?;
-        self.apply_deposits(&uses.deposits)?;
+        let last = &members[members.len() - 1];
+        self.apply_deposits(&uses.deposits, last.system.map(|_| last.position))?;
+        members
+            .iter()
+            .filter_map(|member| member.system)
+            .try_for_each(|system| self.close_gate(system))?;
         self.barrier(intents)
     }
 
     fn lower(&mut self, member: &Member, table: TableId, uses: &mut Uses) -> Result<Pass> {
         let mut emitter = Emitter::new(self.plan.profile);
-        let purpose = if member.is_init { Purpose::Init } else { Purpose::System };
+        let purpose = if member.system.is_none() { Purpose::Init } else { Purpose::System };
         Row::new(self, uses, &mut emitter, table, purpose).run_system(&mut emitter, member)?;
         let kernel = emitter.finish();
         let local_words: u32 = kernel.arrays.iter().sum();

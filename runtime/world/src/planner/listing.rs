@@ -43,14 +43,18 @@ impl Planner<'_> {
     /// A column of the copy has the name of the members' columns that it is filled from.
     pub(super) fn showing(&mut self, sorted: TableId, members: &[TableId]) -> Showing {
         let (shown, schema) = (&self.model.shown, &self.model.schema);
-        let mut words: Vec<(Scalar, Option<String>)> = column_names("id", Scalar::Entity)
+        let mut words: Vec<(Scalar, Option<String>)> = column_names("id", Scalar::Entity, false)
             .map(|name| (Scalar::Entity, shown.id.then_some(name)))
             .collect();
         for component in &shown.components {
             for field in &schema.components[component].fields {
                 words.extend(
-                    column_names(&format!("{component}.{}", field.path), field.scalar)
-                        .map(|name| (field.scalar, Some(name))),
+                    column_names(
+                        &format!("{component}.{}", field.path),
+                        field.scalar,
+                        self.model.manifest.metadata(component).presentation,
+                    )
+                    .map(|name| (field.scalar, Some(name))),
                 );
             }
         }

@@ -238,7 +238,7 @@ impl<'d> Planner<'d> {
     ) -> Result<(Value, Vec<Value>)> {
         let mut uses = Uses::default();
         let mut row = Row::new(self, &mut uses, emitter, table, Purpose::Condition);
-        let mut counts = term.query.admits(emitter, row.schema());
+        let mut counts = term.query.admits(emitter, &row.planner.model.schema, row.schema());
         if let Some(condition) = &term.condition {
             let branch = emitter.open_branch(counts);
             let (holds, _) = row.call_function(emitter, condition)?;

@@ -4,10 +4,12 @@ mod access;
 mod calls;
 mod cells;
 mod claims;
+mod clocks;
 mod constants;
 mod deposits;
 mod edits;
 mod fusion;
+mod gates;
 mod group;
 mod histograms;
 mod listing;
@@ -20,41 +22,48 @@ mod picks;
 mod query;
 mod ranks;
 mod references;
+mod relays;
 mod repeats;
 mod rivals;
 mod row;
+mod schedule;
 mod settling;
+mod setup;
 mod spaces;
 mod streams;
 mod structure;
 mod views;
+mod writes;
 
-use myriad_kernel::ir::{Binary, Builder, ColumnId, ColumnRef, Input, Op, Profile, TableId, Value};
+use std::collections::BTreeSet;
+
+use myriad_kernel::ir::{Binary, Builder, ColumnId, ColumnRef, Op, Profile, TableId, Value};
 use myriad_kernel::{Code, Emitter, Error, Result, Scalar};
 
 use crate::metrics::Metric;
+use crate::model::bookkeeping::UNHASHED;
 use crate::model::declarations::Declarations;
-use crate::model::manifest::{self, Name};
-use crate::model::order;
+use crate::model::manifest::{self, Manifest};
 use crate::model::schema::{Role, TableSchema};
-use crate::plan::{GENERATION_COLUMN, Label, Pass, Plan, SLOT_COLUMN, Step, Table, WORLD_TABLE};
+use crate::plan::{Label, Pass, Plan, Step, Table, Task, WORLD_TABLE};
 use claims::Round;
 pub(crate) use constants::Constants;
 pub(crate) use deposits::reserve_lost_totals;
 pub(crate) use fusion::fuse;
-use group::Member;
 pub(crate) use histograms::reserve_bins;
 pub use numerics::Loss;
 pub(crate) use numerics::Site;
-use query::Query;
+pub(crate) use relays::{RELAY_HEAD, Relay, Verb};
+pub use schedule::Reason;
+pub(crate) use schedule::Scheduled;
 use streams::Streams;
+pub(crate) use streams::stream_hash;
 use structure::Intents;
 pub(crate) use structure::Outlet;
 use views::Fresh;
 
 /// The most steps in one phase of a plan.
 const MOST_STEPS: usize = 16_384;
-const DEFAULT_LOOP_BUDGET: u32 = 10_000_000;
 
 /// Which of a model's plans to make.
 #[derive(Clone, Copy, Debug)]
@@ -91,6 +100,8 @@ pub(crate) struct Planned {
     pub sites: Vec<Site>,
     /// For each queue, what its records are.
     pub outlets: Vec<Outlet>,
+    pub relays: Vec<Relay>,
+    pub schedule: Vec<Scheduled>,
 }
 
 /// A plan under construction.
@@ -107,6 +118,9 @@ struct Planner<'d> {
     /// The births and deaths that wait for the end of the phase.
     deferred: Intents,
     outlets: Vec<Outlet>,
+    relays: Vec<Relay>,
+    schedule: Vec<Scheduled>,
+    clocks_read: BTreeSet<String>,
     /// The rounds so far of each claim.
     rounds: Vec<Vec<Round>>,
     /// Within a repeat, the column of the world that counts its rounds.
@@ -124,6 +138,10 @@ pub(crate) fn plan(
     planner.plan.setup = planner.setup()?;
     planner.tick()?;
     planner.plan.tick = planner.finish_phase()?;
+    if model.manifest.hosting.is_some() {
+        planner.turn(planner.schedule.len(), Task::End)?;
+        planner.plan.tick.append(&mut planner.steps);
+    }
     let metrics =
         if variant.watches_numerics { planner.site_metrics() } else { planner.measure()? };
     planner.plan.measure = planner.finish_phase()?;
@@ -134,6 +152,8 @@ pub(crate) fn plan(
         groups: planner.groups,
         sites: planner.sites,
         outlets: planner.outlets,
+        relays: planner.relays,
+        schedule: planner.schedule,
     })
 }
 
@@ -141,7 +161,12 @@ impl<'d> Planner<'d> {
     fn new(model: &'d Declarations, constants: &'d Constants, variant: Variant) -> Self {
         let plan = Plan {
             profile: variant.profile,
-            tables: model.schema.tables.iter().map(bare_table).collect(),
+            tables: model
+                .schema
+                .tables
+                .iter()
+                .map(|table| bare_table(&model.manifest, table))
+                .collect(),
             queues: Vec::new(),
             constants: constants.count,
             setup: Vec::new(),
@@ -164,118 +189,20 @@ impl<'d> Planner<'d> {
             steps,
             deferred,
             outlets,
+            relays: Vec::new(),
+            schedule: Vec::new(),
+            clocks_read: BTreeSet::new(),
             rounds,
             rounds_done,
             fresh,
         }
     }
 
-    /// Gives the founders their ids, and runs the init functions: resources, grids, then kinds.
-    fn setup(&mut self) -> Result<Vec<Step>> {
-        let (manifest, schema) = (&self.model.manifest, &self.model.schema);
-        for (at, kind) in schema.kinds.iter().enumerate() {
-            if manifest.kinds[at].weight.is_some() {
-                self.weight(at)?;
-            }
-            self.engine_pass("giving the founders their ids", kind.table, |planner, emitter| {
-                let (first, row) = (
-                    constants::read(emitter, planner.constants.first_slot(at)),
-                    emitter.emit(Op::Input(Input::Row)),
-                );
-                let (slot, one) = (emitter.binary(Binary::Add, first, row), emitter.word(1));
-                let flags = schema
-                    .table(kind.table)
-                    .optional
-                    .values()
-                    .filter(|(_, at_birth)| *at_birth)
-                    .map(|(flag, _)| (*flag, one));
-                store_all(
-                    emitter,
-                    [(SLOT_COLUMN, slot), (GENERATION_COLUMN, one)].into_iter().chain(flags),
-                )
-            })?;
-        }
-        let resources =
-            manifest.resources.iter().map(|(name, resource)| (name, &resource.init, WORLD_TABLE));
-        let grids = manifest
-            .grids
-            .iter()
-            .zip(&schema.grids)
-            .map(|((name, written), grid)| (name, &written.init, grid.table));
-        let kinds = manifest
-            .kinds
-            .iter()
-            .zip(&schema.kinds)
-            .map(|((name, written), kind)| (name, &written.init, kind.table));
-        for (owner, init, table) in resources.chain(grids).chain(kinds) {
-            if let Some(init) = init {
-                let members = [self.init(owner, init, table)?];
-                if self.admits(&members) {
-                    self.group(&members)?;
-                }
-            }
-        }
-        self.finish_phase()
-    }
-
-    fn tick(&mut self) -> Result<()> {
-        self.sort_rows()?;
-        let groups = order::groups(&self.model.manifest)?;
-        let repeat = |group: &Vec<&'d manifest::System>| group[0].repeat.as_ref();
-        for block in groups.chunk_by(|a, b| repeat(a).is_some() && repeat(a) == repeat(b)) {
-            let members = block
-                .iter()
-                .map(|systems| systems.iter().map(|system| self.system(system)).collect());
-            let members: Vec<Vec<Member>> = members.collect::<Result<_>>()?;
-            match repeat(&block[0]) {
-                _ if !self.admits(members.iter().flatten()) => break,
-                Some(name) => self.repeat(name, members)?,
-                None => self.group(&members[0])?,
-            }
-        }
-        Ok(())
-    }
-
     /// Notes a group, or a whole repeat, unless this variant of the plan ends before it.
-    fn admits<'m>(&mut self, members: impl IntoIterator<Item = &'m Member<'m>>) -> bool {
-        let (names, is_init): (_, Vec<bool>) =
-            members.into_iter().map(|member| (member.name.to_string(), member.is_init)).unzip();
+    fn admits(&mut self, names: Vec<String>, is_init: bool) -> bool {
         let is_admitted = self.groups.len() < self.variant.groups;
-        self.groups.extend(is_admitted.then_some(Group { names, is_init: is_init[0] }));
+        self.groups.extend(is_admitted.then_some(Group { names, is_init }));
         is_admitted
-    }
-
-    fn init(&mut self, owner: &Name, init: &'d Name, table: TableId) -> Result<Member<'d>> {
-        let function = query::function(self.model, init)?;
-        query::check_fits(self.model, &function, table, true)?;
-        let stream = self.streams.open("init", owner.get_ref(), self.model.manifest.at(owner))?;
-        Ok(Member {
-            name: init,
-            function,
-            query: Query::all_of(table),
-            stream,
-            defers: true,
-            is_init: true,
-        })
-    }
-
-    fn system(&mut self, system: &'d manifest::System) -> Result<Member<'d>> {
-        let function =
-            query::function(self.model, system.function.as_ref().unwrap_or(&system.name))?;
-        let query = query::of_system(self.model, system, &function)?;
-        let stream = self.streams.open(
-            "system",
-            system.name.get_ref(),
-            self.model.manifest.at(&system.name),
-        )?;
-        Ok(Member {
-            name: &system.name,
-            function,
-            query,
-            stream,
-            defers: system.defer,
-            is_init: false,
-        })
     }
 
     fn finish_phase(&mut self) -> Result<Vec<Step>> {
@@ -334,20 +261,40 @@ impl<'d> Planner<'d> {
         }))
     }
 
-    fn loop_budget(&self) -> u32 {
-        self.model.manifest.loop_budget.unwrap_or(DEFAULT_LOOP_BUDGET)
+    /// Adds a pass of the runtime's own over the world's table, after the views that it reads.
+    fn world_pass(&mut self, purpose: String, emitter: Emitter, uses: &row::Uses) -> Result<()> {
+        uses.views.iter().try_for_each(|view| self.ensure(*view))?;
+        let labels = vec![Label::Engine(purpose)];
+        self.push(Step::Pass(Pass {
+            labels,
+            table: WORLD_TABLE,
+            kernel: emitter.finish(),
+            outputs: Vec::new(),
+        }))
     }
 }
 
 /// A table with its state and, as yet, no scratch.
-fn bare_table(schema: &TableSchema) -> Table {
-    let names = schema.fields.iter().flat_map(|field| column_names(&field.path, field.scalar));
+fn bare_table(manifest: &Manifest, schema: &TableSchema) -> Table {
+    let names = schema.fields.iter().flat_map(|field| {
+        let is_for_show = field
+            .path
+            .split_once('.')
+            .is_some_and(|(component, _)| manifest.metadata(component).presentation);
+        column_names(&field.path, field.scalar, is_for_show)
+    });
     Table {
         name: schema.name.clone(),
         holds_entities: schema.holds_entities(),
         is_derived: matches!(schema.role, Role::Derived | Role::Directory),
         columns: names.collect(),
         state_columns: schema.columns(),
+        born_with: schema
+            .optional
+            .iter()
+            .filter(|(_, (_, has))| *has)
+            .map(|(label, _)| label.clone())
+            .collect(),
     }
 }
 
@@ -357,8 +304,13 @@ fn column_after(first: ColumnId, words: usize) -> ColumnId {
 }
 
 /// The names of the columns of a field.
-fn column_names(path: &str, scalar: Scalar) -> impl Iterator<Item = String> + use<> {
-    [path.to_owned(), format!("{path}+1")].into_iter().take(scalar.words())
+pub(crate) fn column_names(
+    path: &str,
+    scalar: Scalar,
+    is_for_show: bool,
+) -> impl Iterator<Item = String> + use<> {
+    let path = if is_for_show { format!("{UNHASHED}{path}") } else { path.to_owned() };
+    [path.clone(), path + "+1"].into_iter().take(scalar.words())
 }
 
 /// Ends a kernel with its stores.

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use myriad_kernel::ir::{Binary, Op, TableId, Value};
+use myriad_kernel::ir::{Binary, Input, Op, TableId, Value};
 use myriad_kernel::{Code, Emitter, Error, Function, Result};
 
+use super::writes::world_word;
+use crate::model::bookkeeping;
 use crate::model::declarations::Declarations;
 use crate::model::manifest::{Name, System};
-use crate::model::schema::TableSchema;
+use crate::model::schema::{Schema, TableSchema};
 use crate::plan::WORLD_TABLE;
 
 /// The function that `name` names, if its signature is one that a system can have.
@@ -68,11 +70,14 @@ pub(super) struct Query {
     pub tables: Vec<TableId>,
     /// The labels that a row must have, and those that it must not.
     labels: Vec<(String, bool)>,
+    /// The labels that it must have gained (0), or that must have changed (1), and the world's
+    /// column that says since when.
+    stamps: Vec<(String, usize, String)>,
 }
 
 impl Query {
     pub fn all_of(table: TableId) -> Self {
-        Self { tables: vec![table], labels: Vec::new() }
+        Self { tables: vec![table], labels: Vec::new(), stamps: Vec::new() }
     }
 
     /// The rows with all of `needed` and `with`, and none of `without`. Resources are there for
@@ -104,16 +109,30 @@ impl Query {
             };
             (table.holds_entities() || labels[0].1) && labels.iter().all(can_match)
         };
-        Ok(Self { tables: schema.table_ids().filter(matches).collect(), labels })
+        Ok(Self {
+            tables: schema.table_ids().filter(matches).collect(),
+            labels,
+            stamps: Vec::new(),
+        })
     }
 
     /// Whether the row that a pass over one of the tables stands on is among them.
-    pub fn admits(&self, emitter: &mut Emitter, table: &TableSchema) -> Value {
+    pub fn admits(&self, emitter: &mut Emitter, schema: &Schema, table: &TableSchema) -> Value {
+        let is_news = self.stamps.iter().fold(Value::TRUE, |all, (label, which, unseen)| {
+            let of_resource =
+                || Op::Input(Input::World(schema.table(WORLD_TABLE).stamps[label][*which]));
+            let stamp = emitter.emit(
+                table.stamps.get(label).map_or_else(of_resource, |own| Op::Load(own[*which])),
+            );
+            let unseen = world_word(emitter, schema, unseen);
+            let is_seen = emitter.binary(Binary::Less, stamp, unseen);
+            emitter.select(is_seen, Value::FALSE, all)
+        });
         let flags = self
             .labels
             .iter()
             .filter_map(|(label, is_wanted)| Some((table.optional.get(label)?.0, *is_wanted)));
-        flags.fold(Value::TRUE, |all, (flag, is_wanted)| {
+        flags.fold(is_news, |all, (flag, is_wanted)| {
             let flag = emitter.emit(Op::Load(flag));
             let fits = emitter.with_word(Binary::Equal, flag, is_wanted.into());
             emitter.binary(Binary::Both, all, fits)
@@ -126,9 +145,36 @@ pub(super) fn of_system(
     system: &System,
     function: &Function,
 ) -> Result<Query> {
-    let needed = function.parameters.iter().map(|parameter| parameter.type_name.as_str());
-    let query = Query::new(model, needed, &system.with, &system.without)?;
-    if query.tables.is_empty() {
+    let taken = || function.parameters.iter().map(|parameter| parameter.type_name.as_str());
+    if let Some(stray) = system.optional.iter().find(|name| {
+        !taken().any(|own| own == name.get_ref()) || is_resource(model, name.get_ref())
+    }) {
+        let error = model.manifest.error(
+            stray,
+            Code::Signature,
+            format!("`{}` takes no component `{stray}`", system.name),
+        );
+        return Err(error.help("`optional` lists parameters that a row may lack"));
+    }
+    let needed =
+        taken().filter(|label| !system.optional.iter().any(|name| name.get_ref() == label));
+    let with = [&system.with[..], &system.added, &system.changed].concat();
+    let mut query =
+        Query::new(model, needed.map(|label| -> &str { label }), &with, &system.without)?;
+    if query.tables == [WORLD_TABLE] && !system.optional.is_empty() {
+        let error = model.manifest.error(
+            &system.name,
+            Code::Signature,
+            format!("nothing says which rows `{}` runs on", system.name),
+        );
+        return Err(error.help("give it a component that is not optional, or a `with`"));
+    }
+    for (which, labels) in [&system.added, &system.changed].into_iter().enumerate() {
+        let unseen = bookkeeping::unseen_by(system.name.get_ref());
+        query.stamps.extend(labels.iter().map(|label| (label.to_string(), which, unseen.clone())));
+    }
+    // In a `World`, Rust may yet spawn something that it matches.
+    if query.tables.is_empty() && model.manifest.hosting.is_none() {
         let message = format!(
             "`{}` would never run: no kind or grid has all its components and passes its filters",
             system.name
@@ -138,7 +184,10 @@ pub(super) fn of_system(
             .error(&system.name, Code::Signature, message)
             .help("check its parameters, `with` and `without` against each `components`"));
     }
-    query.tables.iter().try_for_each(|table| check_fits(model, function, *table, false))?;
+    query
+        .tables
+        .iter()
+        .try_for_each(|table| check_fits(model, function, *table, false, &system.optional))?;
     Ok(query)
 }
 
@@ -148,11 +197,13 @@ pub(super) fn check_fits(
     function: &Function,
     table: TableId,
     at_birth: bool,
+    optional: &[Name],
 ) -> Result<()> {
     let (table, name) = (model.schema.table(table), &function.name);
-    let has = |component| {
-        table.components.contains_key(component)
-            && !(at_birth && matches!(table.optional.get(component), Some((_, false))))
+    let has = |component: &String| {
+        optional.iter().any(|name| name.get_ref() == component)
+            || table.components.contains_key(component)
+                && !(at_birth && matches!(table.optional.get(component), Some((_, false))))
     };
     for parameter in function.parameters.iter().filter(|parameter| !has(&parameter.type_name)) {
         let ty = &parameter.type_name;

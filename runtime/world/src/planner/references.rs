@@ -82,6 +82,12 @@ impl Row<'_, '_> {
         call: &ReferenceCall,
         id: [Value; 2],
     ) -> Vec<Value> {
+        if let ReferenceCall::Has(label) = call
+            && self.schema().holds_entities()
+            && id == row::id(emitter)
+        {
+            return vec![self.has(emitter, label)];
+        }
         self.uses.views.insert(View::Directory);
         let (directory, schema) = (self.planner.directory(), &self.planner.model.schema);
         let label = match call {

@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use myriad_kernel::ir::{Binary, ColumnId, FaultKind, Op, Unary, Value};
 use myriad_kernel::{Code, Emitter, Result};
 
-use super::group::Member;
 use super::row::{Purpose, Row, Uses};
+use super::schedule::{Party, Reason};
 use super::{Planner, constants, query, store_all};
 use crate::model::builtins::ClaimCall;
 use crate::model::manifest::{self, Name, names};
-use crate::plan::{Label, Pass, Repeat, Step, WORLD_TABLE};
+use crate::plan::{Repeat, Step, Task, WORLD_TABLE};
 
 const DEFAULT_BUDGET: u32 = 1000;
 /// A claim's run number must have room for the round.
@@ -18,16 +18,18 @@ pub(super) const LARGEST_BUDGET: u32 = 1 << 20;
 
 impl<'d> Planner<'d> {
     /// Plans the groups of systems that have `repeat = name`.
-    pub(super) fn repeat(&mut self, name: &Name, mut groups: Vec<Vec<Member<'d>>>) -> Result<()> {
+    pub(super) fn repeat(&mut self, name: &Name, mut parties: Vec<Party<'d>>) -> Result<()> {
         let manifest = &self.model.manifest;
         let (name, written) = manifest.repeats.get_key_value(name).ok_or_else(|| {
             manifest
                 .error(name, Code::UnknownName, format!("there is no `[repeats.{name}]`"))
                 .suggest(name.get_ref(), names(&manifest.repeats))
         })?;
-        if let Some(member) = groups.iter().flatten().find(|member| member.defers) {
+        if let Some(member) =
+            parties.iter().flat_map(|party| &party.systems).find(|system| system.defer)
+        {
             let error = manifest.error(
-                member.name,
+                &member.name,
                 Code::SystemOrder,
                 format!("`{}` repeats, so it cannot defer", member.name),
             );
@@ -35,9 +37,12 @@ impl<'d> Planner<'d> {
         }
         let [rounds, again] = ["rounds of", "more of"]
             .map(|what| self.scratch(WORLD_TABLE, format!("{what} `{name}`")));
-        groups.iter_mut().flatten().for_each(|member| member.stream.rounds = Some(rounds));
-        let calls: Vec<_> =
-            groups.iter().flatten().flat_map(|member| self.claim_calls(&member.function)).collect();
+        Self::count_rounds(&mut parties, rounds);
+        let calls: Vec<_> = parties
+            .iter()
+            .flat_map(|party| &party.members)
+            .flat_map(|member| self.claim_calls(&member.function))
+            .collect();
         let made: BTreeSet<usize> = calls
             .iter()
             .filter(|(_, call)| matches!(call, ClaimCall::Claim { .. }))
@@ -59,11 +64,17 @@ impl<'d> Planner<'d> {
         self.fresh.forget();
         let first = self.steps.len();
         self.rounds_done = Some(rounds);
-        groups.iter().try_for_each(|members| self.group(members))?;
+        parties.iter().try_for_each(|party| self.run_party(party))?;
         self.rounds_done = None;
         self.end_claims_at_edge(name, &made)?;
         self.end_round(name, written, rounds, again)?;
-        self.push(Step::Repeat(Repeat { length: self.steps.len() - first, again }))
+        let (repeat, after) =
+            (Repeat { length: self.steps.len() - first, again }, self.schedule.len());
+        self.schedule[after - 1].sync.push(Reason::new("repeat", [name]));
+        if self.steps[first..].iter().any(|step| matches!(step, Step::Host(_))) {
+            return self.turn(after, Task::Repeat(repeat));
+        }
+        self.push(Step::Repeat(repeat))
     }
 
     /// A contest that a repeat takes part in cannot cross the edge of a round.
@@ -90,26 +101,8 @@ impl<'d> Planner<'d> {
         let budget = self.budget(name, written)?;
         let done = emitter.emit(Op::Load(rounds));
         let done = emitter.with_word(Binary::Add, done, 1);
-        let mut is_over = Value::FALSE;
-        if let Some(until) = model.condition(written.until.as_ref()) {
-            if let Some(per_row) = until
-                .parameters
-                .iter()
-                .find(|parameter| !query::is_resource(model, &parameter.type_name))
-            {
-                let message = format!(
-                    "`until` is about the whole world, and `{}` is not a resource",
-                    per_row.type_name
-                );
-                return Err(model
-                    .manifest
-                    .error(name, Code::SystemAccess, message)
-                    .help("ask a metric, as in `metric_waiting() == 0`"));
-            }
-            is_over = Row::new(self, &mut uses, &mut emitter, WORLD_TABLE, Purpose::Until)
-                .call_function(&mut emitter, &until)?
-                .0[0];
-        }
+        let mut is_over =
+            self.world_condition(&mut emitter, &mut uses, name, written.until.as_ref())?;
         if let Some(times) = &written.times {
             let times = constants::quantity(
                 &mut emitter,
@@ -129,14 +122,35 @@ impl<'d> Planner<'d> {
         });
         let goes_on = emitter.bool_to_word(goes_on);
         store_all(&mut emitter, [(rounds, done), (again, goes_on)])?;
-        uses.views.iter().try_for_each(|view| self.ensure(*view))?;
-        let labels = vec![Label::Engine(format!("ending a round of `{name}`"))];
-        self.push(Step::Pass(Pass {
-            labels,
-            table: WORLD_TABLE,
-            kernel: emitter.finish(),
-            outputs: Vec::new(),
-        }))
+        self.world_pass(format!("ending a round of `{name}`"), emitter, &uses)
+    }
+
+    /// The value of `owner`'s `until` or `when`, which is false if it has none.
+    pub(super) fn world_condition(
+        &mut self,
+        emitter: &mut Emitter,
+        uses: &mut Uses,
+        owner: &Name,
+        written: Option<&Name>,
+    ) -> Result<Value> {
+        let model = self.model;
+        let Some(condition) = model.condition(written) else { return Ok(Value::FALSE) };
+        let is_unusable = |name: &&String| {
+            !query::is_resource(model, name) || model.manifest.metadata(name).presentation
+        };
+        if let Some(per_row) =
+            condition.parameters.iter().map(|parameter| &parameter.type_name).find(is_unusable)
+        {
+            let message = format!(
+                "this condition is about the whole world, and `{per_row}` is not a canonical resource"
+            );
+            return Err(model
+                .manifest
+                .error(owner, Code::SystemAccess, message)
+                .help("ask a metric, as in `metric_waiting() == 0`"));
+        }
+        let mut row = Row::new(self, uses, emitter, WORLD_TABLE, Purpose::Until);
+        Ok(row.call_function(emitter, &condition)?.0[0])
     }
 
     fn budget(&self, name: &Name, written: &manifest::Repeat) -> Result<u32> {

@@ -12,6 +12,7 @@ use super::group::Member;
 use super::structure::Outlet;
 use super::views::View;
 use super::{Planner, column_after, store_all};
+use crate::model::policy::Budget;
 use crate::model::schema::{Role, TableSchema};
 use crate::plan::{GENERATION_COLUMN, SLOT_COLUMN, WORLD_TABLE};
 
@@ -45,6 +46,9 @@ pub(super) struct Row<'a, 'd> {
     pub queues: BTreeMap<Outlet, QueueId>,
     pub wishes: BTreeMap<String, Wish>,
     pub bids: BTreeMap<usize, Bid>,
+    /// Where commands go to the host: the system's position, and how many this row has sent.
+    pub relaying: Option<(usize, Variable)>,
+    budget: Budget,
 }
 
 /// The values of a struct, from a word for each of its columns.
@@ -96,6 +100,8 @@ impl<'a, 'd> Row<'a, 'd> {
             queues: BTreeMap::new(),
             wishes,
             bids,
+            relaying: None,
+            budget: Budget::Standard,
         }
     }
 
@@ -113,7 +119,15 @@ impl<'a, 'd> Row<'a, 'd> {
         if self.schema().holds_entities() {
             self.bids = self.planner.open_bids(emitter, &member.function);
         }
-        let is_admitted = member.query.admits(emitter, self.schema());
+        let zero = emitter.word(0);
+        self.relaying = member.is_relayed.then(|| (member.position, emitter.variable(zero)));
+        let mut is_admitted =
+            member.query.admits(emitter, &self.planner.model.schema, self.schema());
+        if let Some(system) = member.system {
+            let is_open = self.planner.gate(emitter, system);
+            (is_admitted, self.budget) =
+                (emitter.binary(Binary::Both, is_open, is_admitted), system.budget);
+        }
         let branch = emitter.open_branch(is_admitted);
         let (_, arguments) = self.call_function(emitter, &member.function)?;
         emitter.close_branch(branch);
@@ -126,19 +140,24 @@ impl<'a, 'd> Row<'a, 'd> {
             .filter(|(parameter, _)| parameter.is_pointer)
         {
             let component = &parameter.type_name;
+            let Some(first) = self.schema().components.get(component) else { continue };
+            let mut is_kept = is_admitted;
+            if member.system.is_some_and(|system| {
+                system.optional.iter().any(|name| name.get_ref() == component)
+            }) {
+                let has = self.has(emitter, component);
+                is_kept = emitter.binary(Binary::Both, is_admitted, has);
+            }
             let before = self.component(emitter, component);
             let after: Vec<Value> = argument
                 .words
                 .iter()
                 .zip(&before)
-                .map(|(own, before)| emitter.select(is_admitted, *own, *before))
+                .map(|(own, before)| emitter.select(is_kept, *own, *before))
                 .collect();
             let words = encode(emitter, &self.planner.model.schema.components[component], &after);
             let changed = (0..words.len()).filter(|at| argument.words[*at] != before[*at]);
-            stores.extend(
-                changed
-                    .map(|at| (column_after(self.schema().components[component], at), words[at])),
-            );
+            stores.extend(changed.map(|at| (column_after(*first, at), words[at])));
         }
         stores.extend(self.close_bids(emitter));
         stores.extend(self.close_wishes(emitter));
@@ -160,22 +179,34 @@ impl<'a, 'd> Row<'a, 'd> {
                 writable: parameter.is_pointer,
             })
             .collect();
-        let (program, budget) = (&self.planner.model.program, self.planner.loop_budget());
+        let model = self.planner.model;
+        let (program, budget) =
+            (&model.program, self.budget.operations(model.manifest.loop_budget));
         let result = emitter.call_function(program, function, &mut arguments, self, budget)?;
         Ok((result, arguments))
     }
 
     /// A component of this row, or else a resource, as it was when the pass began.
+    /// One that the row lacks is zero.
     pub fn component(&self, emitter: &mut Emitter, name: &str) -> Vec<Value> {
         let schema = &self.planner.model.schema;
-        let own = self.schema().components.get(name);
-        decode(emitter, &schema.components[name], |emitter, word| match own {
-            Some(first) => emitter.emit(Op::Load(column_after(*first, word))),
-            None => {
-                let column = column_after(schema.table(WORLD_TABLE).components[name], word);
-                emitter.emit(Op::Input(Input::World(column)))
-            }
+        let firsts =
+            [self.schema(), schema.table(WORLD_TABLE)].map(|table| table.components.get(name));
+        decode(emitter, &schema.components[name], |emitter, word| {
+            emitter.emit(match firsts {
+                [Some(own), _] => Op::Load(column_after(*own, word)),
+                [_, Some(resource)] => Op::Input(Input::World(column_after(*resource, word))),
+                _ => Op::Word(0),
+            })
         })
+    }
+
+    /// Whether this row has a component, tag or kind.
+    pub fn has(&self, emitter: &mut Emitter, label: &str) -> Value {
+        match self.schema().optional.get(label) {
+            Some((flag, _)) => any_set(emitter, &[*flag]),
+            None => emitter.emit(Op::Bool(self.schema().labels.contains(label))),
+        }
     }
 
     /// Refuses a built-in that means nothing for these rows.

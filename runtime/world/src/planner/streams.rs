@@ -25,13 +25,18 @@ const CLAIM_STRIDE: u32 = 2048;
 #[derive(Default)]
 pub(super) struct Streams(BTreeMap<u32, String>);
 
+/// The first four bytes of the name's BLAKE3.
+pub(crate) fn stream_hash(full_name: &str) -> u32 {
+    u32::from_le_bytes(
+        *blake3::hash(full_name.as_bytes()).as_bytes().first_chunk().expect("32 bytes"),
+    )
+}
+
 impl Streams {
-    /// The stream `class:name`. Its hash is the first four bytes of that text's BLAKE3.
+    /// The stream `class:name`.
     pub fn open(&mut self, class: &str, name: &str, declared: Location) -> Result<Stream> {
         let full_name = format!("{class}:{name}");
-        let hash = u32::from_le_bytes(
-            *blake3::hash(full_name.as_bytes()).as_bytes().first_chunk().expect("32 bytes"),
-        );
+        let hash = stream_hash(&full_name);
         let owner = self.0.entry(hash).or_insert_with(|| full_name.clone());
         if *owner != full_name {
             let message = format!(

@@ -8,7 +8,9 @@ use myriad_kernel::{Emitter, Result, passes};
 use super::Planner;
 use super::edits::Edit;
 use super::group::Member;
+use super::relays::Verb;
 use super::row::{self, Row};
+use super::writes::{UNSTAMPED, check_ranges};
 use crate::plan::{Barrier, Change, GENERATION_COLUMN, Pass, Queue, Step};
 
 /// What waits for one barrier.
@@ -30,6 +32,8 @@ pub(crate) enum Outlet {
     Births(TableId),
     /// The event at this position in the manifest.
     Events(usize),
+    /// The commands at this position among the relays.
+    Relay(usize),
 }
 
 impl Row<'_, '_> {
@@ -38,11 +42,20 @@ impl Row<'_, '_> {
         let target = model.schema.kinds[kind].table;
         let table = model.schema.table(target);
         let mut words = vec![emitter.word(0); table.columns()];
+        let mut payload = Vec::new();
         for component in &model.manifest.kinds[kind].components {
             let layout = &model.schema.components[component.get_ref()];
             let values = arguments.split_off(..layout.words()).expect("naga checks the arguments");
-            words[table.components[&layout.name].index()..][..layout.words()]
-                .copy_from_slice(&row::encode(emitter, layout, values));
+            let own = row::encode(emitter, layout, values);
+            check_ranges(emitter, &model.schema, &layout.name, &own, Value::TRUE);
+            words[table.components[&layout.name].index()..][..layout.words()].copy_from_slice(&own);
+            payload.extend(own);
+        }
+        if self.relay(emitter, Verb::Spawn(kind), &payload) {
+            return;
+        }
+        for stamp in table.stamps.values().flatten() {
+            words[stamp.index()] = emitter.word(UNSTAMPED);
         }
         for (flag, at_birth) in table.optional.values() {
             words[flag.index()] = emitter.word((*at_birth).into());
@@ -51,21 +64,23 @@ impl Row<'_, '_> {
     }
 
     pub(super) fn push_record(&mut self, emitter: &mut Emitter, outlet: Outlet, record: &[Value]) {
-        let queue = *self.queues.entry(outlet).or_insert_with(|| {
-            self.planner.outlets.push(outlet);
-            self.planner.plan.queues.push(Queue {
-                source: self.table,
-                words: record.len(),
-                bound: Bound::AtMost(0),
-            });
-            QueueId::new(self.planner.outlets.len() - 1)
-        });
+        let queue = *self
+            .queues
+            .entry(outlet)
+            .or_insert_with(|| self.planner.open_queue(outlet, self.table, record.len()));
         emitter.emit(Op::Push { queue, record: record.into() });
     }
 }
 
 impl Planner<'_> {
-    /// Sorts a group's intents into `immediate` and the deferred, and returns its queues of events.
+    /// A new queue, whose bound is set once its pass is whole.
+    pub(super) fn open_queue(&mut self, outlet: Outlet, source: TableId, words: usize) -> QueueId {
+        self.outlets.push(outlet);
+        self.plan.queues.push(Queue { source, words, bound: Bound::AtMost(0) });
+        QueueId::new(self.outlets.len() - 1)
+    }
+
+    /// Sorts a group's intents into `immediate` and the deferred, and returns its queues for the host.
     pub(super) fn collect_intents(
         &mut self,
         group: &mut [(&Member, Pass)],
@@ -90,7 +105,7 @@ impl Planner<'_> {
                 self.plan.queues[queue.index()].bound = bound;
                 match self.outlets[queue.index()] {
                     Outlet::Births(target) => intents.queues.push((target, queue)),
-                    Outlet::Events(_) => events.push(queue),
+                    Outlet::Events(_) | Outlet::Relay(_) => events.push(queue),
                 }
             }
             if let Some(column) = note {
@@ -127,7 +142,11 @@ impl Planner<'_> {
             carried: Vec::new(),
         };
         let changes: Vec<Change> = tables.into_iter().map(change).collect();
-        if changes.is_empty() { Ok(()) } else { self.push(Step::Barrier(Barrier { changes })) }
+        let nurseries: BTreeSet<TableId> = queues.iter().map(|(table, _)| *table).collect();
+        if !changes.is_empty() {
+            self.push(Step::Barrier(Barrier { changes }))?;
+        }
+        nurseries.into_iter().try_for_each(|table| self.stamp_newborns(table))
     }
 }
 

@@ -36,6 +36,9 @@ impl Fresh {
 
     /// Forgets the views that a step puts out of date.
     pub fn note(&mut self, step: &Step) {
+        if let Step::Host(_) = step {
+            return self.forget();
+        }
         let stores = Access::of(step).stores;
         self.0.retain(|view, sources| {
             let counts_everyone =

@@ -4,6 +4,7 @@ mod barrier;
 mod derived;
 mod hostile;
 mod index;
+mod loans;
 mod pass;
 
 use std::ops::Range;
@@ -14,7 +15,8 @@ use myriad_kernel::{Fault, Result, passes};
 use rayon::prelude::*;
 
 use crate::executor::{
-    Backend, Books, Executor, Founding, Lease, Pool, Receipt, Report, Room, State, Status,
+    Backend, Books, Executor, Founding, Lease, Loan, Pool, Receipt, Report, Room, Standing, State,
+    Status,
 };
 use crate::plan::{Plan, Step, WORLD_TABLE};
 pub use hostile::Hostile;
@@ -56,13 +58,13 @@ impl Backend for Reference {
 
 /// The first fault of a world, by pass and then by row.
 #[derive(Clone, Debug)]
-pub(crate) struct FirstFault {
+pub struct FirstFault {
     /// The pass, as a position in [`Plan::steps`].
-    pub step: usize,
-    pub row: u32,
+    pub(crate) step: usize,
+    pub(crate) row: u32,
     /// The first two columns of the row, which in a table of entities are its id.
-    pub id: [u32; 2],
-    pub fault: Fault,
+    pub(crate) id: [u32; 2],
+    pub(crate) fault: Fault,
 }
 
 pub(crate) struct Batch {
@@ -157,6 +159,20 @@ impl Executor for Batch {
         }
         Ok(())
     }
+
+    fn lend(&mut self, loans: &mut [Loan]) -> Result<()> {
+        loans.iter_mut().for_each(|loan| self.worlds[0].lend(loan));
+        Ok(())
+    }
+
+    fn reclaim(&mut self, standing: &Standing, loans: &mut [Loan]) -> Result<()> {
+        self.worlds[0].reclaim(&self.program.plan, standing, loans);
+        Ok(())
+    }
+
+    fn first_fault(&self) -> Option<&FirstFault> {
+        self.fault(0)
+    }
 }
 
 impl World {
@@ -222,7 +238,7 @@ impl World {
         } else if self.has_stopped(&program.plan) {
             report.status = Status::Stopped;
         }
-        if !matches!(lease, Lease::Ticks { measured: true, .. }) {
+        if !lease.keeps_events() {
             report.events.clear();
         }
         Report { tick: self.tick, books: self.public_books(&program.plan), ..report }
@@ -246,6 +262,9 @@ impl World {
                 self.is_set_up = true;
             }
             Lease::Measure => self.measure(program, report)?,
+            Lease::Steps { start, end } => {
+                self.run_steps(program, tick.start + start..tick.start + end, report)?
+            }
             Lease::Ticks { until, measured } => {
                 while self.tick < until && !self.has_stopped(plan) {
                     self.run_steps(program, tick.clone(), report)?;
@@ -306,6 +325,7 @@ impl World {
             Step::Resize(resize) => self.resize(resize)?,
             Step::Sort(sort) => self.sort(sort),
             Step::Scan(scan) => self.scan(scan),
+            Step::Host(_) => {}
             Step::Publish(queue) => {
                 let Records { count, words } = std::mem::take(&mut self.queues[queue.index()]);
                 report.receipts.push(Receipt { births: count as u32, ..Receipt::default() });

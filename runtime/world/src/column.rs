@@ -1,12 +1,16 @@
-//! A column of words: aligned, padded to whole vectors, and zero at first.
+//! A column of words in main memory: aligned, padded to whole vectors, and zero at first.
 
-use std::ops::{Deref, DerefMut, Range};
+#![allow(unsafe_code, reason = "reaching one row must cost no more than it does in a `Vec`")]
+
+use std::ops::{Deref, DerefMut};
+use std::ptr::NonNull;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use memmap2::MmapMut;
 use myriad_kernel::{Code, Error, Result};
 
-use crate::prelude::abi::MOST_LANES;
+/// The words in the widest vector of any CPU.
+pub const VECTOR_WORDS: usize = 16;
 
 const HUGE_PAGE: u64 = 2 << 20;
 /// From this size a column lies in huge pages, where random access seldom misses the TLB.
@@ -17,17 +21,30 @@ const STAGGER: u64 = 64 << 10;
 /// What alignment and the allocator may add to a block.
 const BLOCK_OVERHEAD: u64 = 128;
 
-const VECTOR_BYTES: usize = 4 * MOST_LANES;
+const VECTOR_BYTES: usize = 4 * VECTOR_WORDS;
 
 /// Memory comes zeroed from the system, so what is never used is never touched.
-pub enum Column {
-    Heap { words: Box<[u32]>, used: Range<usize> },
-    Mapped { bytes: MmapMut, used: Range<usize> },
+pub struct Column {
+    /// A part of `_memory`.
+    words: NonNull<[u32]>,
+    _memory: Memory,
 }
+
+/// Its words stay where they are when it moves, and nothing reaches them through it.
+#[allow(dead_code, reason = "it is only ever dropped")]
+enum Memory {
+    Heap(Vec<u32>),
+    Mapped(MmapMut),
+}
+
+// SAFETY: it owns its words, as a `Vec<u32>` does.
+unsafe impl Send for Column {}
+// SAFETY: as above.
+unsafe impl Sync for Column {}
 
 impl Default for Column {
     fn default() -> Self {
-        Self::Heap { words: Box::default(), used: 0..0 }
+        Self { words: NonNull::from(&mut [][..]), _memory: Memory::Heap(Vec::new()) }
     }
 }
 
@@ -60,46 +77,45 @@ impl Column {
 
     fn heap(bytes: u64) -> Option<Self> {
         let length = bytes as usize / 4;
-        let words: Box<[u32]> = bytemuck::try_zeroed_slice_box(length + MOST_LANES).ok()?;
-        let start = words.as_ptr().align_offset(VECTOR_BYTES);
-        Some(Self::Heap { words, used: start..start + length })
+        let mut all: Vec<u32> = bytemuck::try_zeroed_vec(length + VECTOR_WORDS).ok()?;
+        let start = all.as_ptr().align_offset(VECTOR_BYTES);
+        Some(Self { words: NonNull::from(&mut all[start..][..length]), _memory: Memory::Heap(all) })
     }
 
     fn map(bytes: u64) -> Option<Self> {
         static MAPPED: AtomicUsize = AtomicUsize::new(0);
         let pages = (bytes + STAGGER).next_multiple_of(HUGE_PAGE);
         // The page that is added for alignment is never touched, so it takes no memory.
-        let map = MmapMut::map_anon(usize::try_from(pages + HUGE_PAGE).ok()?).ok()?;
+        let mut map = MmapMut::map_anon(usize::try_from(pages + HUGE_PAGE).ok()?).ok()?;
         let aligned = map.as_ptr().align_offset(HUGE_PAGE as usize);
         #[cfg(target_os = "linux")]
         let _ = map.advise_range(memmap2::Advice::HugePage, aligned, pages as usize);
         let turn = MAPPED.fetch_add(1, Ordering::Relaxed);
         let start = aligned + turn.wrapping_mul(69 * VECTOR_BYTES) % STAGGER as usize;
-        Some(Self::Mapped { bytes: map, used: start..start + bytes as usize })
+        let words: &mut [u32] = bytemuck::cast_slice_mut(&mut map[start..][..bytes as usize]);
+        Some(Self { words: words.into(), _memory: Memory::Mapped(map) })
     }
 }
 
 fn padded_bytes(words: u64) -> u64 {
-    4 * words.max(1).next_multiple_of(MOST_LANES as u64)
+    4 * words.max(1).next_multiple_of(VECTOR_WORDS as u64)
 }
 
 impl Deref for Column {
     type Target = [u32];
 
+    #[inline]
     fn deref(&self) -> &[u32] {
-        match self {
-            Self::Heap { words, used } => &words[used.clone()],
-            Self::Mapped { bytes, used } => bytemuck::cast_slice(&bytes[used.clone()]),
-        }
+        // SAFETY: the words lie in memory that `self` owns, and this borrows `self`.
+        unsafe { self.words.as_ref() }
     }
 }
 
 impl DerefMut for Column {
+    #[inline]
     fn deref_mut(&mut self) -> &mut [u32] {
-        match self {
-            Self::Heap { words, used } => &mut words[used.clone()],
-            Self::Mapped { bytes, used } => bytemuck::cast_slice_mut(&mut bytes[used.clone()]),
-        }
+        // SAFETY: as for `deref`, and the borrow is unique.
+        unsafe { self.words.as_mut() }
     }
 }
 
@@ -113,7 +129,7 @@ mod tests {
         for words in [0, 17, 5000, 300_000, 1_000_000] {
             let kept = column.len();
             column.grow(words, kept).unwrap();
-            assert!(column.len() as u64 >= words && column.len().is_multiple_of(MOST_LANES));
+            assert!(column.len() as u64 >= words && column.len().is_multiple_of(VECTOR_WORDS));
             assert!(column.as_ptr().addr().is_multiple_of(VECTOR_BYTES));
             assert!(column.iter().enumerate().all(|(at, word)| *word == u32::from(at < kept)));
             column.fill(1);

@@ -1,0 +1,38 @@
+//! Says what is wrong with a manifest that does not parse.
+
+use myriad_kernel::{Code, Error};
+
+use super::manifest::Manifest;
+
+pub(super) fn explain(manifest: &Manifest, error: &toml::de::Error) -> Error {
+    let message = error.message().trim_end();
+    // serde quotes the culprit first, and then what it expected.
+    let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
+    let explained = match quoted.split_first() {
+        Some((key, known)) if message.starts_with("unknown field") => {
+            Error::new(Code::UnknownKey, format!("there is no key `{key}` here"))
+                .suggest(key, known.iter().copied())
+        }
+        Some((word, known)) if message.starts_with("unknown variant") => {
+            Error::new(Code::Manifest, format!("`{word}` is not one of the choices here"))
+                .suggest(word, known.iter().copied())
+        }
+        Some((&"edges", _)) if message.starts_with("missing field") => {
+            Error::new(Code::Manifest, "this does not say what lies past its edges")
+                .help("add `edges = \"wrap\"`, `\"clamp\"` or `\"open\"`")
+        }
+        Some((key, _)) if message.starts_with("missing field") => {
+            Error::new(Code::Manifest, format!("the key `{key}` is missing here")).help("add it")
+        }
+        _ if message.ends_with("expected a sequence") => Error::new(
+            Code::Manifest,
+            message.replace("sequence", "list"),
+        )
+        .help(
+            "write a list in brackets, as `[\"Energy\"]`, and start each system with `[[systems]]`",
+        ),
+        _ => Error::new(Code::Manifest, message)
+            .help("correct the TOML at the mark: text needs quotes, and numbers do not"),
+    };
+    explained.at(error.span().map(|span| manifest.locate(span))).blaming_look_alike()
+}
