@@ -70,7 +70,7 @@ impl Header {
             fields: fields(&saved.layout),
         };
         let parameters = snapshot.worlds[0].start.parameters.layout();
-        let ModelFiles { name, manifest, code } = &snapshot.files;
+        let ModelFiles { name, manifest, parts, code } = &snapshot.files;
         Self {
             name: name.clone(),
             tick: snapshot.tick,
@@ -81,7 +81,7 @@ impl Header {
             tables: snapshot.tables.iter().map(table).collect(),
             migrations: snapshot.migrations.clone(),
             sections: snapshot.sections.keys().cloned().collect(),
-            manifests: [manifest].into_iter().map(text).collect(),
+            manifests: [manifest].into_iter().chain(parts).map(text).collect(),
             code: code.iter().map(text).collect(),
         }
     }
@@ -92,7 +92,9 @@ impl Header {
             return Err(damaged(format!("it claims {} worlds", self.worlds)));
         }
         let file = |text: &Text| SourceFile::new(&text.name, &text.text);
-        let [manifest] = &self.manifests[..] else { return Err(damaged("it has no manifest")) };
+        let [manifest, parts @ ..] = &self.manifests[..] else {
+            return Err(damaged("it has no manifest"));
+        };
         let component = |(name, Component { version, fields }): (&String, &Component)| {
             Ok((name.clone(), SavedComponent { version: *version, layout: layout(name, fields)? }))
         };
@@ -103,6 +105,7 @@ impl Header {
             files: ModelFiles {
                 name: self.name.clone(),
                 manifest: file(manifest),
+                parts: parts.iter().map(file).collect(),
                 code: self.code.iter().map(file).collect(),
             },
             profile: if self.strict { Profile::Strict } else { Profile::Native },

@@ -201,7 +201,7 @@ fn tables_of(model: &Model) -> Vec<SavedTable> {
 
 fn components_of(model: &Model) -> BTreeMap<String, SavedComponent> {
     let saved = |(name, layout): (&String, &Layout)| {
-        let version = 1;
+        let version = model.component_version(name);
         (name.clone(), SavedComponent { version, layout: layout.clone() })
     };
     model.declarations().schema.components.iter().map(saved).collect()
