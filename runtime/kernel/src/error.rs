@@ -45,6 +45,7 @@ codes! {
     DuplicateName = "E_DUPLICATE_NAME": "Two things have one name.",
     UnknownComponent = "E_UNKNOWN_COMPONENT": "A component is not declared.",
     Parameter = "E_PARAMETER": "A parameter is unknown, missing or has an unusable value.",
+    Input = "E_INPUT": "A data file cannot be used as it is.",
     Unsupported = "E_UNSUPPORTED": "The WGSL uses something that has no meaning in a system.",
     TinyFloat = "E_TINY_FLOAT": "A float is too small for the strict profile.",
     Signature = "E_SYSTEM_SIGNATURE": "A function cannot be a system, or matches nothing.",
@@ -72,6 +73,9 @@ codes! {
     DriverLoopLimit = "E_DRIVER_LOOP_LIMIT": "The driver ended a loop early.",
     SelfTest = "E_SELF_TEST": "A device does not give the strict profile's results.",
     Disagreement = "E_PARITY": "Two executors disagree.",
+    Incomplete = "E_INCOMPLETE": "A sweep has runs that are missing, or that failed.",
+    Verify = "E_VERIFY": "A run could not be repeated with the same result.",
+    Slurm = "E_SLURM": "Slurm did not take a job.",
     Compiler = "E_COMPILER": "`rustc` could not build the CPU kernels.",
     Internal = "E_INTERNAL": "The runtime caught itself in a mistake.",
 }
