@@ -9,6 +9,7 @@ mod edits;
 mod faults;
 mod fusion;
 mod grids;
+mod inputs;
 mod metrics;
 mod mistakes;
 mod neighbours;

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use myriad_kernel::Result;
+use myriad_kernel::ir::ColumnRef;
 use myriad_world::executor::{Executor, Founding, Lease, Loan, Report, Room, Standing, State};
 use rayon::prelude::*;
 
@@ -38,6 +39,16 @@ impl Executor for Batch {
         rooms
             .iter()
             .try_for_each(|(world, room)| self.worlds[*world].grow(&self.program.plan, room))
+    }
+
+    fn fill(&mut self, world: usize, at: ColumnRef, words: &[u32]) -> Result<()> {
+        let table = &mut self.worlds[world].storage.tables[at.table.index()];
+        table[at.column.index()][..words.len()].copy_from_slice(words);
+        Ok(())
+    }
+
+    fn abandon(&mut self, world: usize) {
+        self.worlds[world].has_faulted = true;
     }
 
     fn run(&mut self, lease: Lease) -> Result<Vec<Report>> {

@@ -31,7 +31,7 @@ pub struct World {
     /// The step that paused.
     resume_at: Option<usize>,
     pub is_set_up: bool,
-    has_faulted: bool,
+    pub has_faulted: bool,
 }
 
 impl World {

@@ -27,13 +27,14 @@ mod trials;
 #[cfg(feature = "gpu")]
 pub use gpu::{AdapterSummary, adapters};
 pub use myriad_cpu::Lanes;
+pub use myriad_formats as formats;
 pub use myriad_kernel::ir::Profile;
 pub use myriad_kernel::{Code, Error, Location, Result};
 pub use myriad_world::executor::Traffic;
 pub use myriad_world::snapshot::{self, Snapshot};
 pub use myriad_world::{
-    Difference, Digest, Event, Finding, Loss, MOST_WORLDS, Measurement, MetricValue, Mismatch,
-    Model, ModelFiles, Parameters, Start,
+    Difference, Digest, Event, Finding, InputFile, Loss, MOST_WORLDS, Measurement, MetricValue,
+    Mismatch, Model, ModelFiles, Parameters, Start,
 };
 pub use runtime::{Device, Options, Runtime, Tuning};
 pub use simulation::{Simulation, StepTime};

@@ -44,6 +44,15 @@ pub trait Executor: Send {
     /// Gives some worlds more room. All that they hold stays, even in the middle of a tick.
     fn grow(&mut self, rooms: &[(usize, Room)]) -> Result<()>;
 
+    /// Sets a whole column of a world that has yet to be set up.
+    fn fill(&mut self, _world: usize, _column: ColumnRef, _words: &[u32]) -> Result<()> {
+        Err(Error::internal("this executor takes no inputs"))
+    }
+
+    /// Spares itself a world that nobody needs any more, even one that has paused. From then on
+    /// the world may be reported as [`Status::Faulted`].
+    fn abandon(&mut self, _world: usize) {}
+
     /// Runs every world until it has finished the lease, paused or faulted, and reports on each.
     /// After a pause the same lease is given again: paused worlds go on from the step that
     /// paused, and the others stay as they are.

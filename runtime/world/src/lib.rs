@@ -28,7 +28,7 @@ pub use history::History;
 pub use metrics::{Measurement, MetricValue};
 pub use model::components::{Metadata, Storage, Visibility, WritePolicy};
 pub use model::policy::{Budget, Class, OnFailure};
-pub use model::{Model, ModelFiles, Parameters};
+pub use model::{InputFile, Model, ModelFiles, Parameters};
 pub use numerics::{Finding, check_numerics};
 pub use parity::{Difference, Mismatch, Parity};
 pub use planner::{Loss, Reason};

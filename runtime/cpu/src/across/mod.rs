@@ -75,6 +75,11 @@ impl Executor for Across {
         Ok(())
     }
 
+    fn abandon(&mut self, world: usize) {
+        let block = &mut self.blocks[world / self.block_worlds];
+        block.set(self.layout.status, world % self.block_worlds, crate::prelude::abi::FAULTED);
+    }
+
     fn run(&mut self, lease: Lease) -> Result<Vec<Report>> {
         let (program, layout, size) = (&self.program, self.layout, self.block_worlds);
         let room = Room { rows: [size as u32].into(), ..Room::default() };

@@ -13,9 +13,10 @@ mod timer;
 use std::ops::Range;
 use std::sync::Arc;
 
+use myriad_kernel::ir::ColumnRef;
 use myriad_kernel::{Error, Result};
 use myriad_world::executor::{
-    Executor, Founding, Lease, Loan, Report, Room, Standing, State, Traffic,
+    Executor, Founding, Lease, Loan, Pool, Report, Room, Standing, State, Traffic,
 };
 use myriad_world::plan::Plan;
 
@@ -160,6 +161,16 @@ impl Executor for Batch {
             }
             batch.write_rooms()
         })
+    }
+
+    fn fill(&mut self, world: usize, at: ColumnRef, words: &[u32]) -> Result<()> {
+        let layout = &self.heap.layout;
+        let first = layout.pool(layout.pool_id(Pool::Rows(at.table))).first(world);
+        self.attempt(|batch| batch.write(Array::column(at.table, at.column), first.into(), words))
+    }
+
+    fn abandon(&mut self, world: usize) {
+        self.worlds[world].is_faulted = true;
     }
 
     fn run(&mut self, lease: Lease) -> Result<Vec<Report>> {

@@ -101,6 +101,8 @@ pub enum FaultKind {
     NegativeWeight(Arc<str>),
     /// The named group of systems still had not finished after this many rounds.
     Rounds(Arc<str>, u32),
+    /// The named time series has no row for this tick. The detail is how many it has.
+    SeriesEnded(Arc<str>),
     /// The named thing does not fit its type.
     Overflow(Arc<str>),
 }

@@ -75,8 +75,13 @@ impl Batch {
         }
         let memory_used = budget.used;
         let mut executor = backend.start(plan.clone(), &foundings)?;
-        for (world, state) in states.into_iter().flatten().enumerate() {
-            executor.load(world, state)?;
+        for (world, (start, founding)) in starts.iter().zip(&foundings).enumerate() {
+            match states {
+                Some(states) => executor.load(world, &states[world])?,
+                None => {
+                    model.fill(&start.parameters, &founding.books.rows, &mut *executor, world)?
+                }
+            }
         }
         let (mut books, mut rooms) = (Vec::new(), Vec::new());
         for founding in foundings {

@@ -7,6 +7,7 @@ use myriad_kernel::{Code, Error, Result, Scalar};
 use super::Start;
 use crate::executor::{Executor, Founding, Lease, Room, State};
 use crate::model::Model;
+use crate::model::inputs::SERIES_HELP;
 use crate::model::schema::Role;
 use crate::plan::{Label, MOST_ROWS, Step};
 use crate::reference::{Batch, FirstFault};
@@ -26,9 +27,11 @@ pub(super) fn diagnose(
         records: vec![MOST_ROWS; plan.queues.len()],
         free: MOST_ROWS,
     };
-    let mut reference = Batch::new(plan.clone(), &[Founding { constants, books, room }])?;
-    if let Some(state) = state {
-        reference.load(0, state)?;
+    let founding = [Founding { constants, books, room }];
+    let mut reference = Batch::new(plan.clone(), &founding)?;
+    match state {
+        Some(state) => reference.load(0, state)?,
+        None => model.fill(&start.parameters, &founding[0].books.rows, &mut reference, 0)?,
     }
     reference.run(lease)?;
     Ok(match reference.fault(0) {
@@ -86,6 +89,9 @@ fn explain(model: &Model, start: &Start, first: &FirstFault) -> Error {
             format!("`{name}` had not ended after {budget} rounds"),
             "check its `until`, or raise its `budget`",
         ),
+        FaultKind::SeriesEnded(name) => {
+            (Code::Input, format!("`{name}` has only {detail} rows"), SERIES_HELP)
+        }
         FaultKind::Stale(component) => (
             Code::StaleEntity,
             format!("this entity is dead, is nobody, or has no `{component}`"),

@@ -55,6 +55,11 @@ impl Authority {
         let mut changes = self.starts().iter().zip(&starts);
         changes
             .try_for_each(|(old, new)| self.model.check_change(&old.parameters, &new.parameters))?;
+        let mut changes = self.starts().iter().zip(&starts);
+        if changes.any(|(old, new)| old.parameters.files() != new.parameters.files()) {
+            return Err(Error::new(Code::Parameter, "a running world cannot read another file")
+                .help("fork a snapshot of it with the new parameters, and resume that"));
+        }
         let held = Checkpoint::of(&mut self.take_batch()?, starts.len())?;
         let before = self.starts_at(self.tick).clone();
         self.journal.record(self.tick, starts.into());

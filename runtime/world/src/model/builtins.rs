@@ -59,6 +59,7 @@ pub(crate) enum ClaimCall {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum GridCall {
     Size,
+    CellSize,
     Cell,
     Contains,
     RandomCell,
@@ -125,7 +126,10 @@ impl Builtin {
         match self {
             Self::Library(name) => !(name.starts_with("api_rand") || *name == "api_shuffled"),
             Self::Grid(_, call) => {
-                matches!(call, GridCall::Size | GridCall::Cell | GridCall::Contains)
+                matches!(
+                    call,
+                    GridCall::Size | GridCall::CellSize | GridCall::Cell | GridCall::Contains
+                )
             }
             Self::Space(_, call) => {
                 matches!(call, SpaceCall::Size | SpaceCall::Place | SpaceCall::Offset)

@@ -6,6 +6,7 @@ use myriad_kernel::{Code, Function, Layout, Program, Result, Source};
 
 use super::builtins::Builtins;
 use super::files::ModelFiles;
+use super::inputs::Inputs;
 use super::manifest::{Manifest, Name};
 use super::offers::{self, Shown};
 use super::parameters::Parameters;
@@ -22,6 +23,7 @@ pub(crate) struct Declarations {
     pub shown: Shown,
     pub parameters: Parameters,
     pub schema: Schema,
+    pub inputs: Inputs,
     /// In the manifest's order.
     pub events: Vec<Layout>,
     pub tolerances: Tolerances,
@@ -45,6 +47,7 @@ impl Declarations {
         let program = Program::compile(source)?;
         let parameters = Parameters::defaults(&manifest, program.layout("Params"))?;
         let mut schema = Schema::new(&manifest, &program, &parameters, &builtins)?;
+        let inputs = Inputs::declare(&manifest, &mut schema)?;
         planner::reserve_lost_totals(&mut schema, &builtins);
         bookkeeping::reserve(&manifest, &mut schema);
         planner::reserve_bins(&manifest, &mut schema)?;
@@ -54,7 +57,17 @@ impl Declarations {
             .filter_map(|name| Some(program.layout(name.get_ref())?.0))
             .collect();
         let tolerances = tolerances::read(&manifest, &schema)?;
-        Ok(Self { manifest, program, builtins, shown, parameters, schema, events, tolerances })
+        Ok(Self {
+            manifest,
+            program,
+            builtins,
+            shown,
+            parameters,
+            schema,
+            inputs,
+            events,
+            tolerances,
+        })
     }
 
     /// The function that holds a `where`, an `until` or a `when`.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use myriad_kernel::ir::TableId;
+use myriad_kernel::ir::{ColumnId, TableId};
 use myriad_kernel::{Code, Error, Field, Result, Scalar};
 
 use super::manifest::{Edges, Manifest, Name};
@@ -21,6 +21,15 @@ pub(crate) struct Grid {
     pub position: Option<(String, Vec<Field>)>,
     /// What a read past an open edge gives, for each component.
     pub outside: BTreeMap<String, Vec<u32>>,
+    pub mask: Option<Mask>,
+}
+
+/// The columns that say which cells are inside, where a raster's NODATA is outside.
+#[derive(Clone, Copy)]
+pub(crate) struct Mask {
+    pub is_inside: ColumnId,
+    /// In row k, the row of the k-th cell that is inside.
+    pub nth_inside: ColumnId,
 }
 
 impl Grid {
@@ -71,7 +80,15 @@ impl Grid {
                 },
             )?;
         }
-        Ok(Self { name: name.to_string(), table, size, edges: grid.edges, position, outside })
+        Ok(Self {
+            name: name.to_string(),
+            table,
+            size,
+            edges: grid.edges,
+            position,
+            outside,
+            mask: None,
+        })
     }
 
     /// The length of each side, under these parameters.

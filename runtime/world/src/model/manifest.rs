@@ -8,6 +8,7 @@ use serde::Deserialize;
 use toml::{Spanned, Value};
 
 use super::components::Metadata;
+use super::inputs::written;
 use super::policy::{Budget, Class, Clock, Grant, HostSystem, Hosting, OnFailure};
 use super::toml_errors::explain;
 
@@ -37,6 +38,7 @@ pub(crate) struct Root {
     pub params: Section<Spanned<Value>>,
     pub components: Section<Metadata>,
     pub content: Section<Content>,
+    pub inputs: Section<written::Written>,
     pub resources: Section<Resource>,
     pub grids: Section<Grid>,
     pub kinds: Section<Kind>,
@@ -78,6 +80,7 @@ pub(crate) struct Content {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Grid {
+    #[serde(default = "written::no_size")]
     pub size: Spanned<Vec<Spanned<Value>>>,
     pub edges: Edges,
     #[serde(default)]
@@ -272,13 +275,17 @@ impl Manifest {
             }
             start = text.len() + 1;
         }
-        manifest.check_sizes().map(|()| manifest)
+        manifest.check_sizes()?;
+        let mut root = std::mem::take(&mut manifest.root);
+        written::imply_sizes(&manifest, &mut root)?;
+        Ok(Self { root, ..manifest })
     }
 
     fn check_sizes(&self) -> Result<()> {
         let root = &self.root;
         let sizes = [
             ("resources", root.resources.len()),
+            ("inputs", root.inputs.len()),
             ("grids", root.grids.len()),
             ("kinds", root.kinds.len()),
             ("spaces", root.spaces.len()),

@@ -18,6 +18,7 @@ impl Manifest {
             params,
             components,
             content,
+            inputs,
             resources,
             grids,
             kinds,
@@ -76,6 +77,7 @@ impl Manifest {
         let events: Vec<_> =
             events.into_iter().filter(|event| !self.events.contains(event)).collect();
         self.join(content, |root| &mut root.content)?;
+        self.join(inputs, |root| &mut root.inputs)?;
         self.join(grids, |root| &mut root.grids)?;
         self.join(kinds, |root| &mut root.kinds)?;
         self.join(spaces, |root| &mut root.spaces)?;

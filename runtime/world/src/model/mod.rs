@@ -6,6 +6,7 @@ pub(crate) mod components;
 pub(crate) mod declarations;
 mod files;
 pub(crate) mod grid;
+pub(crate) mod inputs;
 pub(crate) mod manifest;
 mod merge;
 mod names;
@@ -34,6 +35,7 @@ use crate::plan::Plan;
 use crate::planner::{self, Constants, Group, Outlet, Planned, Relay, Scheduled, Site, Variant};
 use declarations::Declarations;
 pub use files::ModelFiles;
+pub use inputs::InputFile;
 pub use parameters::Parameters;
 pub(crate) use parameters::Quantity;
 
@@ -89,7 +91,11 @@ impl Model {
         let declarations = with_deep_stack(|| Declarations::read(&files))?;
         let variant = Variant::whole(&declarations);
         let model = Self::planned(files, declarations.into(), variant)?;
-        model.check(&model.parameters()).map(|()| model)
+        // Its files are read only when needed, as they may yet be swapped or come from a snapshot.
+        if model.declarations().inputs.all.is_empty() {
+            model.check(&model.parameters())?;
+        }
+        Ok(model)
     }
 
     fn planned(
@@ -160,7 +166,7 @@ impl Model {
         Start { seed, parameters: self.parameters() }
     }
 
-    /// Refuses parameters that give no world, such as a grid with a side of zero.
+    /// Refuses parameters that give no world, such as a grid with a side of zero or a bad input file.
     pub fn check(&self, parameters: &Parameters) -> Result<()> {
         self.constants().found(self.declarations(), 0, parameters).map(drop)
     }

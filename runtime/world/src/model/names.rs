@@ -42,6 +42,7 @@ pub(crate) fn check(manifest: &Manifest) -> Result<()> {
         .keys()
         .chain(manifest.pairs.keys())
         .chain(manifest.clocks.keys())
+        .chain(manifest.inputs.keys())
         .try_for_each(|name| check_identifier(manifest, name))?;
     for on in manifest.claims.values().map(|claim| &claim.on) {
         let goals = meanings
@@ -57,6 +58,8 @@ pub(crate) fn check(manifest: &Manifest) -> Result<()> {
             return Err(error.suggest(on.get_ref(), goals));
         }
     }
+    let settings = manifest.params.keys().chain(manifest.inputs.keys());
+    refuse_repeats(manifest, settings, "`--set` must tell an input from a parameter: rename one")?;
     refuse_repeats(manifest, &manifest.events, "list each event once")?;
     refuse_repeats(
         manifest,

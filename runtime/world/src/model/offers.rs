@@ -253,6 +253,7 @@ impl Offers<'_> {
                 )
             };
             add("size", GridCall::Size, &[], cell)?;
+            add("cell_size", GridCall::CellSize, &[], "vec2f")?;
             add("cell", GridCall::Cell, &[cell], cell)?;
             add("contains", GridCall::Contains, &[cell], "bool")?;
             add("random_cell", GridCall::RandomCell, &[], cell)?;

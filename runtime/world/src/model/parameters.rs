@@ -1,18 +1,21 @@
 //! The values of a model's `struct Params`.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use myriad_kernel::{Code, Error, Field, Layout, Location, Result, Scalar};
 use toml::{Spanned, Value};
 
+use super::inputs::{Files, Measure, WORDS_PER_INPUT};
 use super::manifest::Manifest;
 use super::values;
 
-/// A value for each parameter of one model. Cloning it is cheap.
+/// A value for each parameter of one model, and a file for each input. Cloning it is cheap.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Parameters {
     layout: Arc<Layout>,
     words: Arc<[u32]>,
+    files: Files,
 }
 
 /// A count or a size, which the manifest gives as a number, as the name of a parameter, or as a
@@ -22,6 +25,12 @@ pub(crate) enum Quantity {
     Number(f64),
     Parameter(Field),
     Product(Vec<Quantity>),
+    /// A size of an input, with its place among the words that follow the parameters.
+    Input {
+        input: usize,
+        measure: Measure,
+        word: usize,
+    },
 }
 
 impl Parameters {
@@ -34,7 +43,8 @@ impl Parameters {
         let mut words = vec![0; layout.words()];
         let mut is_set = vec![false; layout.words()];
         for (name, value) in &manifest.params {
-            refuse_unknown(&layout, name.get_ref()).map_err(|error| error.at(manifest.at(name)))?;
+            refuse_unknown(&layout, &Files::default(), name.get_ref())
+                .map_err(|error| error.at(manifest.at(name)))?;
             let set = values::assign(&layout, &mut words, name.get_ref(), value.get_ref());
             for field in set.map_err(|complaint| unusable(&complaint).at(manifest.at(value)))? {
                 is_set[field.word] = true;
@@ -45,12 +55,17 @@ impl Parameters {
                 Error::new(Code::Parameter, format!("the parameter `{}` has no value", unset.path));
             return Err(error.at(declared_at).help("give it one in model.toml, under `[params]`"));
         }
-        Ok(Self { layout: layout.into(), words: words.into() })
+        Ok(Self { layout: layout.into(), words: words.into(), files: Files::defaults(manifest) })
     }
 
-    /// Sets a parameter, or a part of one such as `wind.x`. A vector takes `1,2`.
+    /// Sets a parameter, or a part of one such as `wind.x`. A vector takes `1,2`, and an input the
+    /// path of a file.
     pub fn set(&mut self, name: &str, value: impl ToString) -> Result<()> {
-        refuse_unknown(&self.layout, name)?;
+        if let Some(input) = self.files.position(name) {
+            self.files.choose(input, &value.to_string());
+            return Ok(());
+        }
+        refuse_unknown(&self.layout, &self.files, name)?;
         let mut words = self.words.to_vec();
         let value = values::parse(&value.to_string());
         values::assign(&self.layout, &mut words, name, &value)
@@ -77,8 +92,22 @@ impl Parameters {
     }
 
     /// Values as a snapshot holds them, not yet checked against a model.
-    pub(crate) fn from_words(layout: Arc<Layout>, words: Arc<[u32]>) -> Self {
-        Self { layout, words }
+    pub(crate) fn from_words(layout: Arc<Layout>, words: Arc<[u32]>, files: Files) -> Self {
+        Self { layout, words, files }
+    }
+
+    /// Each input's name and file.
+    pub fn input_files(&self) -> impl Iterator<Item = (&str, &Path)> {
+        self.files.choices().iter().map(|choice| (choice.name.as_str(), choice.file.as_path()))
+    }
+
+    pub(crate) fn files(&self) -> &Files {
+        &self.files
+    }
+
+    /// Where a size of an input is among a world's constants, counting from the first parameter.
+    pub(crate) fn input_word(&self, input: usize, measure: Measure) -> usize {
+        self.words.len() + WORDS_PER_INPUT * input + measure as usize
     }
 
     pub(crate) fn layout(&self) -> &Layout {
@@ -119,7 +148,17 @@ impl Parameters {
                 return Ok(Quantity::Number(scalar.number(&words).expect("it is a number")));
             }
         };
-        refuse_unknown(&self.layout, name)?;
+        if let Some((input, measure)) = name.split_once('.')
+            && let Some(input) = self.files.position(input)
+        {
+            let measure = Measure::named(measure, scalar).ok_or_else(|| {
+                Error::new(Code::Parameter, format!("`{name}` cannot be a count or size here")).help(
+                    "an input has `rows` and `columns`, and for a space also `width` and `height`",
+                )
+            })?;
+            return Ok(Quantity::Input { input, measure, word: self.input_word(input, measure) });
+        }
+        refuse_unknown(&self.layout, &Files::default(), name)?;
         match self.layout.member(name).collect::<Vec<_>>()[..] {
             [field] if [Scalar::U32, Scalar::I32, scalar].contains(&field.scalar) => {
                 Ok(Quantity::Parameter(field.clone()))
@@ -145,6 +184,7 @@ impl Quantity {
             Self::Product(factors) => {
                 factors.iter().map(|factor| factor.value(parameters)).product()
             }
+            Self::Input { input, measure, .. } => measure.of(&parameters.files.known()[*input]),
         }
     }
 
@@ -154,17 +194,19 @@ impl Quantity {
             Self::Number(_) => "the number in model.toml".into(),
             Self::Parameter(field) => format!("the parameter `{}`", field.path),
             Self::Product(factors) => factors[0].source(),
+            Self::Input { .. } => "the input's file".into(),
         }
     }
 }
 
-fn refuse_unknown(layout: &Layout, name: &str) -> Result<()> {
+fn refuse_unknown(layout: &Layout, files: &Files, name: &str) -> Result<()> {
     if layout.member(name).next().is_some() {
         return Ok(());
     }
     let mut known: Vec<&str> =
         layout.fields.iter().filter_map(|field| field.path.split(['.', '[']).next()).collect();
     known.dedup();
+    known.extend(files.choices().iter().map(|choice| choice.name.as_str()));
     let error =
         Error::new(Code::Parameter, format!("there is no parameter `{name}`")).suggest(name, known);
     let help = format!(

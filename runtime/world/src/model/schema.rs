@@ -61,6 +61,8 @@ pub(crate) enum Role {
     Buckets(usize),
     /// A row for each of so many counts of the histogram that is this metric.
     Bins(usize, u32),
+    /// The rows of the time series that is this input.
+    Series(usize),
 }
 
 pub(crate) struct TableSchema {
@@ -74,6 +76,8 @@ pub(crate) struct TableSchema {
     pub optional: BTreeMap<String, (ColumnId, bool)>,
     /// For each tracked label, the stamps of when a row gained it and when it last changed.
     pub stamps: BTreeMap<String, [ColumnId; 2]>,
+    /// In a grid with NODATA outside, the flag of the cells that count as rows at all.
+    pub is_inside: Option<ColumnId>,
     /// Its state, with `word` as the column.
     pub fields: Vec<Field>,
 }
@@ -81,7 +85,7 @@ pub(crate) struct TableSchema {
 impl TableSchema {
     fn empty(name: String, role: Role) -> Self {
         let (labels, components, optional, stamps, fields) = Default::default();
-        Self { name, role, labels, components, optional, stamps, fields }
+        Self { name, role, labels, components, optional, stamps, is_inside: None, fields }
     }
 
     fn new<'a>(

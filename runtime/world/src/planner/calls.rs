@@ -3,7 +3,7 @@
 use myriad_kernel::ir::{Binary, ColumnId, ColumnRef, FaultKind, Input, Op, Unary, Value};
 use myriad_kernel::{Code, Emitter, Error, Host, Result, Walk};
 
-use super::cells::Spot;
+use super::cells::{self, Spot};
 use super::relays::Verb;
 use super::row::{Purpose, Row, decode, encode, id};
 use super::structure::Outlet;
@@ -207,11 +207,8 @@ impl Row<'_, '_> {
             GridCall::Size => grid.extent(emitter),
             GridCall::Cell => grid.resolve(emitter, cell)?,
             GridCall::Contains => vec![grid.contains(emitter, cell)],
-            GridCall::RandomCell => grid
-                .extent(emitter)
-                .into_iter()
-                .map(|side| emitter.call_scalar("api_rand_below", &[side]))
-                .collect::<Result<_>>()?,
+            GridCall::RandomCell => cells::random_cell(emitter, self.planner.model, at)?,
+            GridCall::CellSize => cells::cell_size(emitter, self.planner.model, at),
             GridCall::Rank => vec![self.rank(emitter, name, at)?],
             GridCall::Count(kind) => vec![self.count(emitter, name, at, kind, cell)?],
         })

@@ -1,10 +1,12 @@
 //! The arithmetic of cells, under each rule for a grid's edges.
 
 use myriad_kernel::ir::{Binary, ColumnId, ColumnRef, Combine, Input, Op, Value};
-use myriad_kernel::{Emitter, Result};
+use myriad_kernel::{Emitter, Result, Scalar};
 
 use super::constants::{self, Constants};
+use crate::model::declarations::Declarations;
 use crate::model::grid::Grid;
+use crate::model::inputs::Measure;
 use crate::model::manifest::Edges;
 
 /// A row of some table, which may not exist.
@@ -51,8 +53,44 @@ pub(super) fn cell_index(emitter: &mut Emitter, cell: &[Value], sides: &[Value])
     })
 }
 
+/// A size of the raster that gives a grid its cells, if it has one.
+fn measure(emitter: &mut Emitter, model: &Declarations, grid: usize, of: Measure) -> Option<Value> {
+    let word = model.parameters.input_word(model.inputs.raster_of(grid)?, of);
+    Some(constants::parameter(emitter, word))
+}
+
+/// The width and height of a cell in map units, which without a raster are cells.
+pub(super) fn cell_size(emitter: &mut Emitter, model: &Declarations, grid: usize) -> Vec<Value> {
+    let side = |side| match measure(emitter, model, grid, side) {
+        Some(word) => emitter.decode(Scalar::F32, word),
+        None => emitter.float(1.0),
+    };
+    [Measure::CellWidth, Measure::CellHeight].map(side).into()
+}
+
+/// A uniformly chosen cell of those that are inside.
+pub(super) fn random_cell(
+    emitter: &mut Emitter,
+    model: &Declarations,
+    at: usize,
+) -> Result<Vec<Value>> {
+    let grid = &model.schema.grids[at];
+    let sides = grid.extent(emitter);
+    let Some(mask) = grid.mask else {
+        return sides
+            .into_iter()
+            .map(|side| emitter.call_scalar("api_rand_below", &[side]))
+            .collect();
+    };
+    let inside = measure(emitter, model, at, Measure::CellsInside).expect("a raster gave the mask");
+    let spot = Spot::at(emitter.call_scalar("api_rand_below", &[inside])?);
+    let row = spot.gather(emitter, grid.column(mask.nth_inside), 0);
+    let x = emitter.call_scalar("remainder_u32", &[row, sides[0]])?;
+    Ok(vec![x, emitter.binary(Binary::Div, row, sides[0])])
+}
+
 impl Grid {
-    pub(super) fn column(&self, column: ColumnId) -> ColumnRef {
+    pub(crate) fn column(&self, column: ColumnId) -> ColumnRef {
         ColumnRef { table: self.table, column }
     }
 
@@ -61,10 +99,15 @@ impl Grid {
     }
 
     pub(super) fn contains(&self, emitter: &mut Emitter, cell: &[Value]) -> Value {
-        cell.iter().zip(self.extent(emitter)).fold(Value::TRUE, |inside, (along, side)| {
-            let within = emitter.binary(Binary::Less, *along, side);
+        let sides = self.extent(emitter);
+        let exists = cell.iter().zip(&sides).fold(Value::TRUE, |inside, (along, side)| {
+            let within = emitter.binary(Binary::Less, *along, *side);
             emitter.binary(Binary::Both, inside, within)
-        })
+        });
+        let Some(mask) = self.mask else { return exists };
+        let spot = Spot { row: cell_index(emitter, cell, &sides), exists };
+        let flag = spot.gather(emitter, self.column(mask.is_inside), 0);
+        emitter.word_to_bool(flag)
     }
 
     /// The cell that `cell` stands for. Past an open edge, that is itself.

@@ -6,6 +6,7 @@ use myriad_kernel::{Code, Emitter, Error, Result};
 use super::repeats::LARGEST_BUDGET;
 use crate::executor::Books;
 use crate::model::declarations::Declarations;
+use crate::model::inputs::{InputFile, WORDS_PER_INPUT};
 use crate::model::schema::Role;
 use crate::model::{Parameters, Quantity};
 use crate::plan::MOST_ROWS;
@@ -49,6 +50,7 @@ pub(super) fn quantity(emitter: &mut Emitter, quantity: &Quantity) -> Value {
     match quantity {
         Quantity::Number(number) => emitter.word(*number as u32),
         Quantity::Parameter(field) => parameter(emitter, field.word),
+        Quantity::Input { word, .. } => parameter(emitter, *word),
         Quantity::Product(factors) => factors.iter().fold(emitter.word(1), |product, factor| {
             let factor = self::quantity(emitter, factor);
             emitter.binary(Binary::Mul, product, factor)
@@ -58,7 +60,8 @@ pub(super) fn quantity(emitter: &mut Emitter, quantity: &Quantity) -> Value {
 
 impl Constants {
     pub fn new(declarations: &Declarations) -> Self {
-        let first_grid = FIRST_PARAMETER + declarations.parameters.words().len();
+        let first_input = FIRST_PARAMETER + declarations.parameters.words().len();
+        let first_grid = first_input + WORDS_PER_INPUT * declarations.inputs.all.len();
         let first_space = first_grid + WORDS_PER_GRID * declarations.schema.grids.len();
         let first_kind = first_space + WORDS_PER_SPACE * declarations.schema.spaces.len();
         Self {
@@ -99,10 +102,12 @@ impl Constants {
             return Err(Error::new(Code::Parameter, "these parameters belong to another model")
                 .help("start from `model.parameters()`"));
         }
+        let files = parameters.files().load(declarations)?.map_or(&[][..], |loaded| &loaded.files);
         check_repeat_times(declarations, parameters)?;
         super::clocks::check_periods(declarations, parameters)?;
         let schema = &declarations.schema;
         let mut words = [&[seed as u32, (seed >> 32) as u32], parameters.words()].concat();
+        words.extend(files.iter().flat_map(InputFile::words));
         words.resize(self.count, 0);
         let mut books = Books::default();
         for table in &schema.tables {
@@ -113,6 +118,7 @@ impl Constants {
                 Role::Content(at) => {
                     founders(&table.name, &schema.content[at].count, parameters, u32::MAX)?
                 }
+                Role::Series(input) => files[input].rows.clamp(1, MOST_ROWS),
                 Role::Buckets(at) => {
                     let members = schema.spaces[at]
                         .members
@@ -130,6 +136,9 @@ impl Constants {
                 }
                 Role::Grid(grid) => {
                     let sides = schema.grids[grid].sides(parameters)?;
+                    if let Some(raster) = declarations.inputs.raster_of(grid) {
+                        files[raster].check_fits(&table.name, &sides)?;
+                    }
                     words[self.stride(grid, 1)] = sides[0];
                     words[self.stride(grid, 2)] = sides[0] * sides[1];
                     sides.iter().product()

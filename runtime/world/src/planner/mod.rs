@@ -27,6 +27,7 @@ mod repeats;
 mod rivals;
 mod row;
 mod schedule;
+mod series;
 mod settling;
 mod setup;
 mod spaces;

@@ -132,6 +132,7 @@ impl Query {
             .labels
             .iter()
             .filter_map(|(label, is_wanted)| Some((table.optional.get(label)?.0, *is_wanted)));
+        let flags = flags.chain(table.is_inside.map(|flag| (flag, true)));
         flags.fold(is_news, |all, (flag, is_wanted)| {
             let flag = emitter.emit(Op::Load(flag));
             let fits = emitter.with_word(Binary::Equal, flag, is_wanted.into());

@@ -64,6 +64,7 @@ pub(super) struct Party<'d> {
 
 impl<'d> Planner<'d> {
     pub(super) fn tick(&mut self) -> Result<()> {
+        self.read_series()?;
         self.sort_rows()?;
         self.read_periodic_clocks()?;
         let groups = order::groups(&self.model.manifest)?;

@@ -1,7 +1,7 @@
 //! Plans what runs once: the founders' ids, first values, and init functions.
 
 use myriad_kernel::Result;
-use myriad_kernel::ir::{Binary, Input, Op, TableId};
+use myriad_kernel::ir::{Binary, ColumnRef, Input, Op, TableId};
 
 use super::group::Member;
 use super::query::{self, Query};
@@ -20,6 +20,7 @@ impl<'d> Planner<'d> {
             self.give_ids(at)?;
         }
         schema.table_ids().try_for_each(|table| self.give_first_values(table))?;
+        self.read_series()?;
         let resources =
             manifest.resources.iter().map(|(name, resource)| (name, &resource.init, WORLD_TABLE));
         let content = manifest
@@ -84,7 +85,9 @@ impl<'d> Planner<'d> {
                 .enumerate()
                 .map(|(at, word)| (column_after(*first, at), *word))
         });
-        let words: Vec<_> = words.filter(|(_, word)| *word != 0).collect();
+        let is_read = |column| self.model.inputs.filled.contains(&ColumnRef { table: id, column });
+        let words: Vec<_> =
+            words.filter(|(column, word)| *word != 0 && !is_read(*column)).collect();
         if words.is_empty() {
             return Ok(());
         }

@@ -89,6 +89,7 @@ struct World {
     is_set_up: bool,
     /// Whether kernels run as on a [`Hostile`] device.
     is_hostile: bool,
+    is_abandoned: bool,
     fault: Option<FirstFault>,
     tables: Vec<Vec<Vec<u32>>>,
     /// The rows of each table that are marked dead, ascending.
@@ -135,6 +136,15 @@ impl Executor for Batch {
             self.worlds[*world].room = room.clone();
         }
         Ok(())
+    }
+
+    fn fill(&mut self, world: usize, column: ColumnRef, words: &[u32]) -> Result<()> {
+        self.worlds[world].column(column).copy_from_slice(words);
+        Ok(())
+    }
+
+    fn abandon(&mut self, world: usize) {
+        self.worlds[world].is_abandoned = true;
     }
 
     fn run(&mut self, lease: Lease) -> Result<Vec<Report>> {
@@ -186,6 +196,7 @@ impl World {
             resume_at: None,
             is_set_up: false,
             is_hostile: false,
+            is_abandoned: false,
             fault: None,
             tables: tables
                 .map(|(table, rows)| vec![vec![0; *rows as usize]; table.columns.len()])
@@ -250,7 +261,7 @@ impl World {
         lease: Lease,
         report: &mut Report,
     ) -> Result<(), Status> {
-        if self.fault.is_some() {
+        if self.fault.is_some() || self.is_abandoned {
             return Err(Status::Faulted);
         }
         let plan = &program.plan;

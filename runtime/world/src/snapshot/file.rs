@@ -104,15 +104,16 @@ impl Snapshot<'static> {
         let states = states::read(&mut frames, &snapshot.widths(), worlds)?;
 
         let (layout, mut words) = (Arc::new(layout), Vec::new());
-        for (world, state) in states.into_iter().enumerate() {
+        for (world, (state, files)) in states.into_iter().zip(header.inputs()).enumerate() {
             words.clear();
             words.extend(starts.iter().skip(world).step_by(worlds));
             let (&[digest @ .., low, high], own) =
                 words.split_first_chunk::<FIRST_PARAMETER>().expect("it read them");
             let last = snapshot.worlds.last().map(|last| &last.start.parameters);
-            let parameters = match last.filter(|last| last.words() == own) {
+            let parameters = match last.filter(|last| last.words() == own && *last.files() == files)
+            {
                 Some(alike) => alike.clone(),
-                None => Parameters::from_words(layout.clone(), own.into()),
+                None => Parameters::from_words(layout.clone(), own.into(), files),
             };
             let start = Start { seed: u64::from(high) << 32 | u64::from(low), parameters };
             let digest = Digest::from_bytes(bytemuck::cast(digest));

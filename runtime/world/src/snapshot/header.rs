@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{Migrated, SavedComponent, SavedTable, Snapshot, damaged};
 use crate::MOST_WORLDS;
 use crate::model::ModelFiles;
+use crate::model::inputs::{Files, InputFile};
 
 /// The path and the type of each scalar, in the order of the columns.
 type Fields = Vec<(String, String)>;
@@ -21,6 +22,9 @@ pub struct Header {
     pub worlds: usize,
     strict: bool,
     parameters: Struct,
+    /// What the inputs read, for so many worlds in a row.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    inputs: Vec<(usize, Vec<InputFile>)>,
     components: BTreeMap<String, Component>,
     tables: Vec<Table>,
     migrations: Vec<Migrated>,
@@ -71,7 +75,12 @@ impl Header {
         };
         let parameters = snapshot.worlds[0].start.parameters.layout();
         let ModelFiles { name, manifest, parts, code } = &snapshot.files;
+        let alike = snapshot
+            .worlds
+            .chunk_by(|a, b| a.start.parameters.files() == b.start.parameters.files());
+        let inputs = alike.map(|own| (own.len(), own[0].start.parameters.files().known().to_vec()));
         Self {
+            inputs: inputs.filter(|(_, files)| !files.is_empty()).collect(),
             name: name.clone(),
             tick: snapshot.tick,
             worlds: snapshot.worlds.len(),
@@ -84,6 +93,14 @@ impl Header {
             manifests: [manifest].into_iter().chain(parts).map(text).collect(),
             code: code.iter().map(text).collect(),
         }
+    }
+
+    /// The inputs of each world in turn.
+    pub fn inputs(&self) -> impl Iterator<Item = Files> {
+        let each = |(worlds, files): &(usize, Vec<InputFile>)| {
+            std::iter::repeat_n(Files::saved(files.clone()), *worlds)
+        };
+        self.inputs.iter().flat_map(each).chain(std::iter::repeat(Files::default()))
     }
 
     /// A snapshot that as yet has no worlds or sections, and the layout of its parameters.

@@ -1,5 +1,7 @@
 //! Turns a snapshot into states that an executor can load.
 
+use std::cell::OnceCell;
+
 use myriad_kernel::{Code, Error, Result};
 use rayon::prelude::*;
 
@@ -48,7 +50,7 @@ impl Snapshot<'_> {
     }
 
     /// The same worlds, to go on with other seeds or parameters. A snapshot of one world forks
-    /// into any number. It copies no column.
+    /// into any number. It copies no column, but for those of an input that is given another file.
     pub fn fork(&self, model: &Model, starts: Vec<Start>) -> Result<Snapshot<'_>> {
         let (saved, wanted) = (self.worlds.len(), starts.len());
         if wanted != saved && (saved != 1 || !(1..=MOST_WORLDS).contains(&wanted)) {
@@ -56,8 +58,17 @@ impl Snapshot<'_> {
             let help = format!("only a snapshot of one world forks, into 1 to {MOST_WORLDS}");
             return Err(Error::new(Code::Usage, message).help(help));
         }
-        let worlds = starts.into_iter().zip(self.worlds.iter().cycle()).map(|(start, from)| {
+        let checked = OnceCell::new();
+        let worlds = starts.into_iter().zip((0..saved).cycle()).map(|(start, world)| {
+            let from = &self.worlds[world];
             model.check_change(&from.start.parameters, &start.parameters)?;
+            if from.start.parameters.files() != start.parameters.files() {
+                let states = checked.get_or_init(|| self.states(model));
+                let mut state = states.as_ref().map_err(Error::clone)?[world].clone();
+                model.swap_inputs(&from.start.parameters, &start.parameters, &mut state)?;
+                let (plan, digest) = (model.plan(false), Digest::of(model.plan(false), &state));
+                return Ok(SavedWorld { start, state: as_saved(plan, state), digest });
+            }
             Ok(SavedWorld { start, state: from.state.borrowed(), digest: from.digest })
         });
         let sections = self.sections.iter().map(|(name, bytes)| (name.clone(), (&**bytes).into()));
