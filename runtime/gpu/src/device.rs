@@ -1,6 +1,5 @@
 //! An opened device. Whatever wgpu reports of it comes out as a coded error.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -8,6 +7,7 @@ use myriad_kernel::{Code, Error, Result};
 
 use crate::AdapterSummary;
 use crate::pipeline::Pipelines;
+use crate::quietly;
 use crate::storage::Clock;
 
 /// How often a long wait looks up to see whether the device is still there.
@@ -95,7 +95,7 @@ impl Device {
                 timeout: Some(PATIENCE),
             };
             // wgpu has no error for a device that is lost during a wait: it panics.
-            match catch_unwind(AssertUnwindSafe(|| self.raw.poll(wait))) {
+            match quietly::catch(|| self.raw.poll(wait)) {
                 Ok(Ok(_)) => return self.alive(),
                 Ok(Err(wgpu::PollError::Timeout)) => {}
                 Ok(Err(error)) => return Err(failed(error.to_string())),

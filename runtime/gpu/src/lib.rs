@@ -11,6 +11,7 @@ mod device;
 mod gpu;
 mod pipeline;
 mod program;
+mod quietly;
 mod shader;
 mod stages;
 mod storage;
