@@ -26,6 +26,8 @@ enum Command {
     Run(commands::run::Run),
     /// Go on from a snapshot
     Resume(commands::resume::Resume),
+    /// Say where two snapshots differ
+    Diff(commands::diff::Diff),
     /// Check a model without running it
     Check(commands::check::Check),
     /// Run a model on two executors, and report where they first differ
@@ -43,6 +45,7 @@ fn main() -> ExitCode {
     let outcome = Command::try_parse().map_err(usage_error).and_then(|command| match command {
         Command::Run(run) => run.execute(),
         Command::Resume(resume) => resume.execute(),
+        Command::Diff(diff) => diff.execute(),
         Command::Check(check) => check.execute(),
         Command::Parity(parity) => parity.execute(),
         Command::Doctor(doctor) => doctor.execute(),

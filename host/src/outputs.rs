@@ -81,6 +81,11 @@ impl OutputArguments {
     }
 }
 
+/// Whether a section of a snapshot is about an output, which is named after its option.
+pub fn is_own_section(name: &str) -> bool {
+    name.starts_with("--")
+}
+
 impl Format {
     fn mark_in(&self, snapshot: &Snapshot) -> Option<Mark> {
         let saved: Progress = serde_json::from_slice(snapshot.sections.get(self.section)?).ok()?;

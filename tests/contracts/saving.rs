@@ -148,3 +148,31 @@ fn a_fork_cannot_reshape_a_grid_or_recount_a_batch() {
     assert!(error.code() == Code::Parameter && error.message().contains("`bed`"), "{error:?}");
     assert_eq!(fork(cpu(), &saved, &ponds(&model)).unwrap_err().code(), Code::Usage);
 }
+
+#[test]
+fn a_diff_matches_entities_by_id_and_names_the_first_place() {
+    let model = pond();
+    let first = run_on(cpu(), &model, &[model.start(1)], 2).snapshot().unwrap();
+    assert_eq!(first.diff(&first).unwrap(), []);
+    let mut second = first.clone();
+    let [_, bed, fish] = &mut second.worlds[0].state.tables[..] else { panic!() };
+    bed[0].to_mut()[8] += 1;
+    let (dead, moved) = ([0, 1].map(|word| fish[word][0]), fish[0].len() - 1);
+    fish.iter_mut().for_each(|column| _ = column.to_mut().swap_remove(0));
+    second.worlds[0].state.books.rows[2] -= 1;
+    second.worlds[0].start.parameters.set("hunger", 2).unwrap();
+
+    let found = first.diff(&second).unwrap();
+    let whats = Vec::from_iter(found.iter().map(|own| (&*own.what, own.count)));
+    let expected = [
+        "the parameter `hunger`",
+        "bed: Silt.grains",
+        "Fish: the number of rows",
+        "Fish: only in the first",
+        "Fish: the row",
+    ];
+    assert_eq!(whats, expected.map(|what| (what, 1)));
+    assert_eq!(found[1].place.as_deref(), Some("cell (2, 1) of `bed`"));
+    assert_eq!(found[3].place, Some(format!("Fish {}v{}", dead[0], dead[1])));
+    assert_eq!(found[4].values, [moved.to_string(), "0".into()]);
+}

@@ -2,6 +2,7 @@
 
 pub mod bench;
 pub mod check;
+pub mod diff;
 pub mod doctor;
 pub mod models;
 pub mod parity;

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use myriad::{Code, Error, Result, Snapshot, Start};
+use myriad::{Code, Error, Model, Parameters, Result, Snapshot, Start};
 
 use crate::arguments::{seeds, world_count_parser};
 use crate::course::{CourseArguments, Origin};
+use crate::terminal;
 
 #[derive(Args)]
 pub struct Resume {
@@ -24,6 +25,9 @@ pub struct Resume {
     /// Fork one saved world into so many, with seeds S, S+1, ...
     #[arg(long, value_name = "N", value_parser = world_count_parser())]
     worlds: Option<u64>,
+    /// Go on under another version of the model, by its `[[migrations]]`
+    #[arg(long, value_name = "MODEL")]
+    model: Option<PathBuf>,
     #[command(flatten)]
     course: CourseArguments,
 }
@@ -46,14 +50,22 @@ impl Resume {
         let saved = runtime.load(&self.file)?;
         let until = self.end.tick(saved.tick)?;
         let in_file = |error: Error| error.prefixed(&format!("in `{}`, ", self.file.display()));
-        let model = saved.model().map_err(in_file)?;
-        let starts = self.starts(&saved)?;
-        let continues = (starts == saved.starts()).then_some(&*self.file);
-        let snapshot = saved.fork(&model, starts)?;
+        let model =
+            self.model.as_ref().map_or_else(|| saved.model().map_err(in_file), Model::load)?;
+        let migrated = self.model.as_ref().map(|_| self.migrate(&saved, &model)).transpose()?;
+        let current = migrated.as_ref().unwrap_or(&saved);
+        let starts = self.starts(current)?;
+        let continues = (migrated.is_none() && starts == saved.starts()).then_some(&*self.file);
+        let snapshot = current.fork(&model, starts)?;
+        let [before, after] = [current, &snapshot].map(|own| &own.worlds[0].start.parameters);
+        for name in model.idle_changes(before, after) {
+            terminal::notice(&format!("no tick reads `{name}`, so setting it now changes nothing"));
+        }
         let course =
             self.course.check(&model, Origin::Snapshot { snapshot: &snapshot, continues })?;
         let simulation = runtime.resume_model(&model, &snapshot).map_err(in_file)?;
         drop(snapshot);
+        drop(migrated);
         drop(saved);
         course.run(simulation, until, began)
     }
@@ -66,10 +78,18 @@ impl Resume {
             let reseed = |(seed, start): (u64, &Start)| Start { seed, ..start.clone() };
             starts = seeds.zip(starts.iter().cycle()).map(reseed).collect();
         }
-        Start::edit_all(&mut starts, |parameters| {
-            self.set.iter().try_for_each(|setting| parameters.assign(setting))
-        })?;
-        Ok(starts)
+        Start::edit_all(&mut starts, |parameters| self.edit(parameters)).map(|()| starts)
+    }
+
+    fn edit(&self, parameters: &mut Parameters) -> Result<()> {
+        self.set.iter().try_for_each(|setting| parameters.assign(setting))
+    }
+
+    fn migrate<'s>(&self, saved: &'s Snapshot, model: &Model) -> Result<Snapshot<'s>> {
+        let (migrated, notes) =
+            saved.migrate_with(model, &[], |parameters| self.edit(parameters))?;
+        notes.iter().for_each(|note| terminal::notice(note));
+        Ok(migrated)
     }
 }
 

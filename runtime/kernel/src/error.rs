@@ -66,6 +66,7 @@ codes! {
     Snapshot = "E_SNAPSHOT": "A file is not a snapshot, is damaged, or holds no possible world.",
     SnapshotFormat = "E_SNAPSHOT_FORMAT": "A snapshot is in a newer format than this release reads.",
     Migration = "E_MIGRATION": "A snapshot cannot be brought to another version of its model.",
+    Different = "E_DIFFERENT": "Two snapshots differ.",
     Interrupted = "E_INTERRUPTED": "A signal stopped the run early.",
     NoGpu = "E_NO_GPU": "No usable GPU adapter was found.",
     Device = "E_DEVICE": "The GPU or its driver failed.",

@@ -1,7 +1,9 @@
 //! Running worlds.
 
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::path::Path;
+use std::time::Duration;
 
 use myriad_kernel::Result;
 use myriad_world::executor::Traffic;
@@ -143,6 +145,11 @@ impl Simulation {
         self.authority.checkpoint_ticks()
     }
 
+    /// What its checkpoints have cost so far.
+    pub fn checkpoint_time(&self) -> Duration {
+        self.authority.checkpoint_time()
+    }
+
     /// Goes on with another runtime's device, threads and memory limit.
     pub fn move_to(&mut self, runtime: &Runtime) -> Result<()> {
         let backend = runtime.backend_for(self.model())?;
@@ -167,6 +174,12 @@ impl Simulation {
             let sections = sections.iter().map(|(name, bytes)| (name.clone(), bytes.into()));
             Snapshot { sections: sections.collect(), ..authority.snapshot()? }.save(path)
         })
+    }
+
+    /// Writes the bytes of that file to any stream.
+    pub fn write_to(&mut self, mut output: impl Write + Send) -> Result<()> {
+        // A device can fail only while it is read, which is before the first byte is written.
+        self.on_pool(|authority| authority.snapshot()?.write_to(&mut output))
     }
 
     /// The metrics of every world now.

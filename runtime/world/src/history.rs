@@ -34,6 +34,7 @@ pub struct History<T> {
     /// The time in ticks since the latest checkpoint.
     work: Duration,
     last_cost: Option<Cost>,
+    spent: Duration,
 }
 
 #[derive(Debug)]
@@ -54,7 +55,7 @@ impl<T> History<T> {
     /// whatever they cost.
     pub fn new(tick: u32, origin: T, every: Option<u32>) -> Self {
         let checkpoints = vec![Checkpoint { tick, bytes: 0, payload: origin }];
-        Self { checkpoints, every, work: Duration::ZERO, last_cost: None }
+        Self { checkpoints, every, work: Duration::ZERO, last_cost: None, spent: Duration::ZERO }
     }
 
     /// Counts time spent running ticks, or replaying them.
@@ -79,7 +80,7 @@ impl<T> History<T> {
     pub fn record(&mut self, tick: u32, payload: T, bytes: u64, cost: Duration) {
         assert!(tick > self.latest().tick, "checkpoints are recorded in order");
         self.checkpoints.push(Checkpoint { tick, bytes, payload });
-        self.work = Duration::ZERO;
+        (self.work, self.spent) = (Duration::ZERO, self.spent + cost);
         self.last_cost = Some(Cost { seconds: cost.as_secs_f64(), bytes });
         self.shrink_to(MOST_MIDDLE_BYTES.saturating_add(bytes));
     }
@@ -123,6 +124,11 @@ impl<T> History<T> {
         self.checkpoints[0].tick
     }
 
+    /// What all checkpoints so far have cost.
+    pub fn time_spent(&self) -> Duration {
+        self.spent
+    }
+
     /// The memory of all checkpoints but the first.
     pub fn bytes(&self) -> u64 {
         self.checkpoints.iter().map(|checkpoint| checkpoint.bytes).sum()
@@ -146,16 +152,14 @@ mod tests {
         size: fn(u32) -> u64,
         seconds_per_byte: f64,
     ) -> f64 {
-        let mut spent = Duration::ZERO;
         for tick in 1..=ticks {
             history.note_work(TICK);
             if history.is_due(tick, size(tick), u64::MAX) {
                 let cost = Duration::from_secs_f64(size(tick) as f64 * seconds_per_byte);
                 history.record(tick, (), size(tick), cost);
-                spent += cost;
             }
         }
-        spent.div_duration_f64(TICK * ticks)
+        history.time_spent().div_duration_f64(TICK * ticks)
     }
 
     #[test]

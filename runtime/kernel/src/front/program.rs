@@ -150,6 +150,12 @@ impl Program {
         names.filter(|name| self.source.is_builtin(name)).collect()
     }
 
+    /// The name of the type that a function returns.
+    pub fn result_type(&self, function: &Function) -> Option<String> {
+        let module = &self.code.module;
+        Some(module.to_ctx().type_to_string(module.functions[function.handle].result.as_ref()?.ty))
+    }
+
     /// A function that has a body of its own.
     pub fn function(&self, name: &str) -> Option<Function> {
         let module = &self.code.module;

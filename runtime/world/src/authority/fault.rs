@@ -2,11 +2,12 @@
 //! same tick unfused, so the error is the same everywhere.
 
 use myriad_kernel::ir::{FaultKind, TableId};
-use myriad_kernel::{Code, Error, Result, Scalar};
+use myriad_kernel::{Code, Error, Fault, Result, Scalar};
 
 use super::Start;
 use crate::executor::{Executor, Founding, Lease, Room, State};
 use crate::model::Model;
+use crate::model::declarations::Declarations;
 use crate::model::inputs::SERIES_HELP;
 use crate::model::schema::Role;
 use crate::plan::{Label, MOST_ROWS, Step};
@@ -51,9 +52,13 @@ fn explain(model: &Model, start: &Start, first: &FirstFault) -> Error {
     };
     let place =
         format!("{doing} on {}", model.describe_row(start, pass.table, first.row, first.id));
-    let location = model.declarations().program.locate(first.fault.origin.span);
-    let detail = first.fault.detail;
-    let (code, what, help) = match &first.fault.kind {
+    describe_fault(model.declarations(), &first.fault).prefixed(&format!("{place}: "))
+}
+
+/// What a fault was, and where in the user's code.
+pub(crate) fn describe_fault(model: &Declarations, fault: &Fault) -> Error {
+    let (location, detail) = (model.program.locate(fault.origin.span), fault.detail);
+    let (code, what, help) = match &fault.kind {
         FaultKind::NonFinite(field) => {
             let value = match f32::from_bits(detail) {
                 value if value.is_nan() => "NaN",
@@ -113,7 +118,7 @@ fn explain(model: &Model, start: &Start, first: &FirstFault) -> Error {
             "use a wider type, larger units or a coarser resolution",
         ),
     };
-    Error::new(code, format!("{place}: {what}")).at(location).help(help)
+    Error::new(code, what).at(location).help(help)
 }
 
 impl Model {

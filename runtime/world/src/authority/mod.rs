@@ -23,6 +23,7 @@ use crate::plan::{Plan, Step};
 use crate::snapshot::{Migrated, PackedStates, Snapshot};
 use batch::{Batch, Failure, Served, share};
 use checkpoint::Checkpoint;
+pub(crate) use fault::describe_fault;
 use journal::{Journal, Starts};
 
 /// The most worlds in one batch.

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use myriad_kernel::ir::Profile;
 use myriad_kernel::{Code, Error, Result};
@@ -79,6 +79,11 @@ impl Authority {
     /// The ticks from which a replay can begin.
     pub fn checkpoint_ticks(&self) -> Vec<u32> {
         self.history.ticks().collect()
+    }
+
+    /// What its checkpoints have cost so far.
+    pub fn checkpoint_time(&self) -> Duration {
+        self.history.time_spent()
     }
 
     /// Starts the batch anew at the committed tick, which `held` may spare it from replaying.

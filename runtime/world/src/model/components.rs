@@ -193,6 +193,10 @@ fn end(field: &Field, written: &Value) -> Result<u32, Complaint> {
 impl Schema {
     pub(super) fn add_rules(&mut self, manifest: &Manifest) -> Result<()> {
         for (name, metadata) in &manifest.components {
+            if metadata.version == 0 {
+                let error = manifest.error(name, Code::Manifest, "versions begin at 1");
+                return Err(error.help("in a migration, 0 stands for a component that was absent"));
+            }
             let is_held = self.tables.iter().any(|table| {
                 table.labels.contains(name.get_ref()) || table.name == *name.get_ref()
             });

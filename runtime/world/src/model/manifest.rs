@@ -50,6 +50,7 @@ pub(crate) struct Root {
     pub clocks: Section<Clock>,
     pub deposits: Section<Deposit>,
     pub systems: Vec<System>,
+    pub migrations: Vec<Migration>,
     pub metrics: Section<Metric>,
     pub tolerances: Section<Spanned<Value>>,
     pub access: Option<Grant>,
@@ -219,6 +220,14 @@ pub(crate) struct Repeat {
     pub budget: Option<Spanned<u32>>,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Migration {
+    pub component: Name,
+    pub from: Spanned<u32>,
+    pub function: Name,
+}
+
 /// A claim or a pairing.
 #[derive(Clone, Copy)]
 pub(crate) struct Contest<'m> {
@@ -294,6 +303,7 @@ impl Manifest {
             ("clocks", root.clocks.len()),
             ("kinds of content", root.content.len()),
             ("systems", root.systems.len()),
+            ("migrations", root.migrations.len()),
             ("metrics", root.metrics.len()),
         ];
         if let Some((section, size)) = sizes.into_iter().find(|(_, size)| *size > MOST_ENTRIES) {

@@ -30,6 +30,7 @@ impl Manifest {
             clocks,
             deposits,
             systems,
+            migrations,
             metrics,
             tolerances,
             access: _,
@@ -100,6 +101,7 @@ impl Manifest {
         root.tags.extend(tags);
         root.events.extend(events);
         root.systems.extend(systems);
+        root.migrations.extend(migrations);
         Ok(())
     }
 

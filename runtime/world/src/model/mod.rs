@@ -2,6 +2,7 @@
 
 pub(crate) mod bookkeeping;
 pub(crate) mod builtins;
+mod changes;
 pub(crate) mod components;
 pub(crate) mod declarations;
 mod files;
@@ -27,12 +28,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use myriad_kernel::ir::{Profile, QueueId, TableId};
-use myriad_kernel::{Code, Error, Field, Result, with_deep_stack};
+use myriad_kernel::{Field, Result, with_deep_stack};
 
 use crate::authority::Start;
 use crate::metrics::Metric;
 use crate::plan::Plan;
 use crate::planner::{self, Constants, Group, Outlet, Planned, Relay, Scheduled, Site, Variant};
+use crate::snapshot::Migration;
 use declarations::Declarations;
 pub use files::ModelFiles;
 pub use inputs::InputFile;
@@ -52,6 +54,7 @@ struct Compiled {
     groups: Vec<Group>,
     sites: Vec<Site>,
     outlets: Vec<Outlet>,
+    migrations: Vec<Migration>,
     relays: Vec<Relay>,
     schedule: Vec<Scheduled>,
     plan: Arc<Plan>,
@@ -109,6 +112,7 @@ impl Model {
                 planner::plan(&declarations, &constants, variant)?;
             let (fused, plan) = (planner::fuse(&plan)?.into(), plan.into());
             let compiled = Compiled {
+                migrations: planner::migrations(&declarations)?,
                 files,
                 declarations,
                 variant,
@@ -171,23 +175,9 @@ impl Model {
         self.constants().found(self.declarations(), 0, parameters).map(drop)
     }
 
-    /// Refuses parameters with which a running world cannot go on, such as another size of grid.
-    pub fn check_change(&self, before: &Parameters, after: &Parameters) -> Result<()> {
-        if before == after {
-            return Ok(());
-        }
-        [before, after].into_iter().try_for_each(|parameters| self.check(parameters))?;
-        let grids = self.declarations().schema.grids.iter();
-        let mut sides = grids.flat_map(|grid| grid.size.iter().map(move |side| (grid, side)));
-        sides.find(|(_, side)| side.value(before) != side.value(after)).map_or(
-            Ok(()),
-            |(grid, side)| {
-                let message =
-                    format!("the grid `{}` cannot change its size once it has begun", grid.name);
-                Err(Error::new(Code::Parameter, message)
-                    .help(format!("leave {} as it was, or start a new run", side.source())))
-            },
-        )
+    /// The steps that its `[[migrations]]` declare.
+    pub fn migrations(&self) -> &[Migration] {
+        &self.0.migrations
     }
 
     /// The names of its systems, in the manifest's order.

@@ -110,6 +110,13 @@ impl Parameters {
         self.words.len() + WORDS_PER_INPUT * input + measure as usize
     }
 
+    /// The same values, but for one field, which gets the first of `words`.
+    pub(crate) fn with_field(&self, field: &Field, words: &[u32]) -> Self {
+        let (mut all, length) = (self.words.to_vec(), field.scalar.words());
+        all[field.word..][..length].copy_from_slice(&words[..length]);
+        Self::from_words(self.layout.clone(), all.into())
+    }
+
     pub(crate) fn layout(&self) -> &Layout {
         &self.layout
     }

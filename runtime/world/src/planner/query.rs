@@ -12,16 +12,20 @@ use crate::model::manifest::{Name, System};
 use crate::model::schema::{Schema, TableSchema};
 use crate::plan::WORLD_TABLE;
 
-/// The function that `name` names, if its signature is one that a system can have.
-pub(super) fn function(model: &Declarations, name: &Name) -> Result<Function> {
-    let function = model.program.function(name.get_ref()).ok_or_else(|| {
+pub(super) fn named(model: &Declarations, name: &Name) -> Result<Function> {
+    model.program.function(name.get_ref()).ok_or_else(|| {
         let error = model.manifest.error(
             name,
             Code::UnknownName,
             format!("the WGSL has no function `{name}`"),
         );
         error.suggest(name.get_ref(), model.program.function_names())
-    })?;
+    })
+}
+
+/// The function that `name` names, if its signature is one that a system can have.
+pub(super) fn function(model: &Declarations, name: &Name) -> Result<Function> {
+    let function = named(model, name)?;
     if function.returns {
         let error = Error::new(
             Code::Signature,

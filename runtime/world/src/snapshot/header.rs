@@ -74,7 +74,7 @@ impl Header {
             fields: fields(&saved.layout),
         };
         let parameters = snapshot.worlds[0].start.parameters.layout();
-        let ModelFiles { name, manifest, parts, code } = &snapshot.files;
+        let ModelFiles { name, code, .. } = &snapshot.files;
         let alike = snapshot
             .worlds
             .chunk_by(|a, b| a.start.parameters.files() == b.start.parameters.files());
@@ -90,7 +90,7 @@ impl Header {
             tables: snapshot.tables.iter().map(table).collect(),
             migrations: snapshot.migrations.clone(),
             sections: snapshot.sections.keys().cloned().collect(),
-            manifests: [manifest].into_iter().chain(parts).map(text).collect(),
+            manifests: snapshot.manifests().map(text).collect(),
             code: code.iter().map(text).collect(),
         }
     }

@@ -1,8 +1,12 @@
 //! All that a run is at one tick, as a plain value and as a file.
 
+mod carry;
+mod diff;
 mod file;
 mod frames;
 mod header;
+mod migrate;
+mod migration;
 mod packing;
 mod restore;
 mod states;
@@ -12,7 +16,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use myriad_kernel::ir::{Profile, TableId};
-use myriad_kernel::{Code, Error, Field, Layout, Result, Scalar};
+use myriad_kernel::{Code, Error, Field, Layout, Result, Scalar, SourceFile};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +25,8 @@ use crate::model::schema::STOPPED;
 use crate::model::{Model, ModelFiles};
 use crate::plan::{Plan, WORLD_TABLE};
 use crate::{Digest, Start};
+pub use diff::Divergence;
+pub use migration::{Migration, Record};
 pub(crate) use restore::refit;
 pub use states::PackedStates;
 
@@ -126,6 +132,22 @@ impl<'a> Snapshot<'a> {
         let (state, table) = (&self.worlds.get(world)?.state, WORLD_TABLE.index());
         let flag = self.tables.get(table)?.field(STOPPED)?;
         (*state.tables.get(table)?.get(flag.word)?.first()? != 0).then_some(state.tick)
+    }
+
+    fn manifests(&self) -> impl Iterator<Item = &SourceFile> {
+        [&self.files.manifest].into_iter().chain(&self.files.parts)
+    }
+
+    /// The position here of a table that is at `at` elsewhere. A grid may be named `world` too.
+    fn table_like(&self, at: usize, table: &SavedTable) -> Option<usize> {
+        self.tables.iter().enumerate().position(|(own_at, own)| {
+            (own_at == 0, &own.layout.name, own.holds_entities)
+                == (at == 0, &table.layout.name, table.holds_entities)
+        })
+    }
+
+    fn borrowed_sections(&self) -> BTreeMap<String, Cow<'_, [u8]>> {
+        self.sections.iter().map(|(name, bytes)| (name.clone(), Cow::from(&**bytes))).collect()
     }
 
     /// The same snapshot, borrowing nothing.

@@ -38,8 +38,9 @@ impl Snapshot<'_> {
             return Err(in_world(format!("{} ticks have run, and not {ticks}", state.tick)));
         }
         let planned = in_plan(model, start, state.borrowed())?;
+        validity::check_fields(self, state).map_err(in_world)?;
         let (valid, own) = rayon::join(
-            || validity::check(self, state),
+            || validity::check_ids(self, state),
             || Digest::of(model.plan(false), &planned),
         );
         valid.map_err(in_world)?;
@@ -71,7 +72,6 @@ impl Snapshot<'_> {
             }
             Ok(SavedWorld { start, state: from.state.borrowed(), digest: from.digest })
         });
-        let sections = self.sections.iter().map(|(name, bytes)| (name.clone(), (&**bytes).into()));
         Ok(Snapshot {
             files: self.files.clone(),
             profile: self.profile,
@@ -80,7 +80,7 @@ impl Snapshot<'_> {
             tick: self.tick,
             worlds: worlds.collect::<Result<_>>()?,
             migrations: self.migrations.clone(),
-            sections: sections.collect(),
+            sections: self.borrowed_sections(),
         })
     }
 

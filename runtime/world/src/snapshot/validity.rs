@@ -12,35 +12,31 @@ use crate::model::Parameters;
 use crate::model::schema::flag_name;
 use crate::plan::{GENERATION_COLUMN, MOST_ROWS, SLOT_COLUMN};
 
+/// A smaller table is not worth sharing among threads.
+const SHARED_ROWS: usize = 1 << 14;
+
 /// What is wrong, as the end of a sentence.
 type Verdict = Result<(), String>;
 
 /// `state` has the shape of the snapshot's tables, and those are a model's.
-pub fn check(snapshot: &Snapshot, state: &State) -> Verdict {
+pub fn check_fields(snapshot: &Snapshot, state: &State) -> Verdict {
     if state.books.rows.iter().chain([&state.books.free]).any(|rows| *rows > MOST_ROWS) {
         return Err(format!("a table has more than {MOST_ROWS} rows"));
     }
-    let values = || {
-        snapshot.tables.iter().zip(&state.tables).try_for_each(|(table, columns)| {
-            let wrong = |field: &Field| {
-                check_values(field, &columns[field.word..], snapshot.profile, state.books.slots)
-                    .and_then(|()| check_absences(table, field, columns))
-                    .err()
-            };
-            let found = if columns.first().is_some_and(|column| column.len() > SHARED_ROWS) {
-                table.layout.fields.par_iter().find_map_first(wrong)
-            } else {
-                table.layout.fields.iter().find_map(wrong)
-            };
-            found.map_or(Ok(()), |why| Err(format!("{why} of `{}`", table.layout.name)))
-        })
-    };
-    let (values, ids) = rayon::join(values, || check_ids(snapshot, state));
-    values.and(ids)
+    snapshot.tables.iter().zip(&state.tables).try_for_each(|(table, columns)| {
+        let wrong = |field: &Field| {
+            check_values(field, &columns[field.word..], snapshot.profile, state.books.slots)
+                .and_then(|()| check_absences(table, field, columns))
+                .err()
+        };
+        let found = if columns.first().is_some_and(|column| column.len() > SHARED_ROWS) {
+            table.layout.fields.par_iter().find_map_first(wrong)
+        } else {
+            table.layout.fields.iter().find_map(wrong)
+        };
+        found.map_or(Ok(()), |why| Err(format!("{why} of `{}`", table.layout.name)))
+    })
 }
-
-/// A smaller table is not worth sharing among threads.
-const SHARED_ROWS: usize = 1 << 14;
 
 pub fn check_parameters(parameters: &Parameters) -> Verdict {
     parameters.layout().fields.iter().try_for_each(|field| {
@@ -103,7 +99,7 @@ fn check_absences(table: &SavedTable, field: &Field, columns: &[Cow<[u32]>]) -> 
 }
 
 /// Each slot that has been issued is in one row, is once in the free list, or has retired.
-fn check_ids(snapshot: &Snapshot, state: &State) -> Verdict {
+pub fn check_ids(snapshot: &Snapshot, state: &State) -> Verdict {
     let slots = state.books.slots;
     // Pages of zeros cost nothing until they are touched, so a false count of slots is harmless.
     let mut is_taken = vec![0u64; slots.div_ceil(u64::BITS) as usize];
