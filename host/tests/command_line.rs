@@ -1,9 +1,11 @@
 //! The command line, as scripts rely on it.
 
+mod common;
+
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Output};
 
+use common::{command, fails, lines, succeeds};
 use serde_json::Value;
 use tempfile::{TempDir, tempdir};
 
@@ -23,39 +25,6 @@ const CODE: &str = "struct Params { step: f32 }
 struct Place { x: f32 }
 fn walk(place: ptr<function, Place>) { place.x += params.step / f32(tick() != 5u); }
 ";
-
-fn command(folder: &Path, arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_myriad"));
-    command.current_dir(folder).args(arguments.split(' '));
-    command
-}
-
-fn myriad(folder: &Path, arguments: &str) -> Output {
-    command(folder, arguments).output().unwrap()
-}
-
-#[track_caller]
-fn succeeds(folder: &Path, arguments: &str) -> String {
-    let output = myriad(folder, arguments);
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
-}
-
-#[track_caller]
-fn fails(folder: &Path, arguments: &str, code: &str) -> String {
-    let output = myriad(folder, arguments);
-    let errors = String::from_utf8(output.stderr).unwrap();
-    assert!(
-        matches!(output.status.code(), Some(1 | 2)) && output.stdout.is_empty(),
-        "{arguments}: {errors}"
-    );
-    assert!(errors.contains(code) && errors.contains("help:"), "{arguments}: {errors}");
-    errors
-}
-
-fn lines(folder: &Path, arguments: &str) -> Vec<Value> {
-    succeeds(folder, arguments).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-}
 
 /// A folder that holds the model `walkers`.
 fn workspace() -> TempDir {

@@ -3,6 +3,7 @@
 mod birth_and_death;
 mod claims;
 mod control;
+mod damage;
 mod deposits;
 mod determinism;
 mod edits;
@@ -11,6 +12,7 @@ mod fusion;
 mod grids;
 mod inputs;
 mod metrics;
+mod migrations;
 mod mistakes;
 mod neighbours;
 mod numerics;
