@@ -114,7 +114,11 @@ impl Parameters {
     pub(crate) fn with_field(&self, field: &Field, words: &[u32]) -> Self {
         let (mut all, length) = (self.words.to_vec(), field.scalar.words());
         all[field.word..][..length].copy_from_slice(&words[..length]);
-        Self::from_words(self.layout.clone(), all.into())
+        Self { words: all.into(), ..self.clone() }
+    }
+
+    pub(crate) fn with_files(&self, files: Files) -> Self {
+        Self { files, ..self.clone() }
     }
 
     pub(crate) fn layout(&self) -> &Layout {

@@ -12,7 +12,7 @@ use super::migration::{Migration, counterpart};
 use super::{Migrated, SavedTable, Snapshot, validity};
 use crate::Start;
 use crate::model::Model;
-use crate::model::schema::flag_name;
+use crate::model::schema::{Role, flag_name};
 
 type Columns<'a> = Vec<Cow<'a, [u32]>>;
 
@@ -55,20 +55,9 @@ impl<'a> Carrier<'a, '_> {
             columns.splice(first.index()..first.index() + own.len(), own);
         }
         for field in &table.layout.fields {
-            for word in (0..field.scalar.words())
-                .filter(|_| columns[field.word].is_empty())
-                .collect::<Vec<_>>()
-            {
-                columns[field.word + word] = self.saved(field).map_or_else(
-                    || {
-                        findings.notes.insert(format!(
-                            "`{}` of `{name}` is new, and starts at zero",
-                            field.path
-                        ));
-                        vec![0; self.rows].into()
-                    },
-                    |saved| Cow::from(&*saved[word]),
-                );
+            if columns[field.word].is_empty() {
+                let own = self.own_field(name, field, findings)?;
+                columns.splice(field.word..field.word + own.len(), own);
             }
             if field.scalar == Scalar::F32 && self.model.profile() == Profile::Strict {
                 let own = &mut columns[field.word];
@@ -84,6 +73,26 @@ impl<'a> Carrier<'a, '_> {
         let gone = labels.filter(|label| !schema.components.contains_key(*label));
         findings.notes.extend(gone.map(|label| format!("`{label}` of `{name}` is left behind")));
         Ok(columns)
+    }
+
+    /// A field that is no component's: an id, a total, an input's or one of the runtime's.
+    fn own_field(
+        &self,
+        table: &str,
+        field: &Field,
+        findings: &mut Findings,
+    ) -> Result<Columns<'a>> {
+        if let Some(saved) = self.saved(field) {
+            return Ok(saved.iter().map(|column| Cow::from(&**column)).collect());
+        }
+        let (schema, path) = (self.model.declarations().schema.table(self.table), &field.path);
+        let is_mask = schema.is_inside.is_some_and(|column| column.index() == field.word);
+        if is_mask || matches!(schema.role, Role::Series(_)) {
+            let message = format!("`{path}` of `{table}` comes from an input, and was not saved");
+            return Err(Error::new(Code::Migration, message).help("leave the input as it was"));
+        }
+        findings.notes.insert(format!("`{path}` of `{table}` is new, and starts at zero"));
+        Ok(vec![vec![0; self.rows].into(); field.scalar.words()])
     }
 
     /// The saved columns of a field of the table, if it had that path and type.

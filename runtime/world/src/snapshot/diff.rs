@@ -160,6 +160,13 @@ impl<'a> Differ<'a> {
         if a.start.parameters != b.start.parameters {
             let entries = worlds.map(|world| world.start.parameters.entries().collect());
             self.compare_named("the parameter", entries);
+            let inputs = |world: &'a SavedWorld| {
+                let files = world.start.parameters.files().known().iter();
+                files
+                    .map(|file| (&*file.name, format!("values of hash {:.16}", file.values)))
+                    .collect()
+            };
+            self.compare_named("the input", worlds.map(inputs));
         }
         self.compare("the digest", worlds.map(|world| world.digest));
         tables.iter().for_each(|table| self.rows(worlds, table));

@@ -11,6 +11,7 @@ use super::migration::{Migration, counterpart};
 use super::restore::in_plan;
 use super::{Migrated, SavedWorld, Snapshot, components_of, saved_tables, tables_of};
 use crate::executor::{Books, State};
+use crate::model::inputs::Files;
 use crate::model::schema::{Role, STOPPED};
 use crate::model::{Model, Parameters};
 use crate::plan::WORLD_TABLE;
@@ -35,6 +36,7 @@ impl Snapshot<'_> {
     }
 
     /// As [`Snapshot::migrate`], with the parameters edited before any migration reads them.
+    /// Inputs stay as they were saved: only a [fork](Snapshot::fork) reads other files.
     pub fn migrate_with(
         &self,
         model: &Model,
@@ -139,7 +141,9 @@ impl Snapshot<'_> {
                     *parameters = parameters.with_field(field, &saved.words()[own.word..]);
                 }
             }
-            edit(parameters)
+            edit(parameters)?;
+            *parameters = parameters.with_files(saved_inputs(&saved, &defaults)?);
+            Ok(())
         })?;
         let values = starts[0].parameters.entries().zip(defaults.entries());
         for (field, ((path, value), (_, default))) in defaults.layout().fields.iter().zip(values) {
@@ -162,6 +166,17 @@ impl Snapshot<'_> {
 }
 
 const UNCHECKED: &str = "this release cannot plan the snapshot's own model as it was saved, so the checksums were checked and the digests were not";
+
+/// What the snapshot holds for each of the model's inputs.
+fn saved_inputs(saved: &Parameters, wanted: &Parameters) -> Result<Files> {
+    let input = |(name, _): (&str, _)| {
+        saved.files().known().iter().find(|file| file.name == name).cloned().ok_or_else(|| {
+            Error::new(Code::Migration, format!("the snapshot has nothing for the input `{name}`"))
+                .help("an input can be added only at the start of a run")
+        })
+    };
+    wanted.input_files().map(input).collect::<Result<_>>().map(Files::saved)
+}
 
 /// Refuses a grid that both versions have, with other sides.
 fn check_grids([(old, before), (new, after)]: [(&Model, &Start); 2]) -> Result<()> {
