@@ -97,7 +97,8 @@ fn world<'s, 'a>(snapshot: &'s mut Snapshot<'a>) -> &'s mut SavedWorld<'a> {
 
 #[test]
 fn a_state_that_no_run_could_leave_is_refused_by_name() {
-    let cases: [(fn(&mut Snapshot), &str); 16] = [
+    type Spoil = fn(&mut Snapshot);
+    let cases: [(Spoil, &str); 16] = [
         (|own| column(own, "id", 0)[0] = column(own, "id", 0)[1], "two ids have the slot"),
         (|own| column(own, "id", 0)[0] = world(own).state.books.slots, "`id` cannot be"),
         (
