@@ -22,7 +22,7 @@ impl Checkpoint {
         while next < worlds {
             let some = batch.readable_from(next);
             next = some.end;
-            parts.push(PackedStates::new(&batch.executor.read(some)?));
+            parts.push(PackedStates::new(&batch.executor.read(some)?)?);
         }
         Ok(Self::States(parts))
     }

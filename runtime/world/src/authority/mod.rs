@@ -147,8 +147,8 @@ impl Authority {
         let (started, origin) = rayon::join(
             || Batch::start(model, plan.clone(), backend.clone(), &starts, states, limits.memory),
             || match states {
-                Some(states) => Checkpoint::States(vec![PackedStates::new(states)]),
-                None => Checkpoint::Founding(starts.clone()),
+                Some(states) => PackedStates::new(states).map(|all| Checkpoint::States(vec![all])),
+                None => Ok(Checkpoint::Founding(starts.clone())),
             },
         );
         let (mut batch, books) = started?;
@@ -157,7 +157,7 @@ impl Authority {
             lease_ticks: backend.shortest_lease(),
             backend,
             limits,
-            history: History::new(tick, origin, limits.checkpoint_ticks),
+            history: History::new(tick, origin?, limits.checkpoint_ticks),
             journal: Journal::new(tick, starts),
             migrations: Vec::new(),
             batch: None,

@@ -1,16 +1,15 @@
 //! Reads and writes snapshots. `docs/formats.md` gives the format.
 
 use std::fs::{self, File};
-use std::io::{self, BufReader, BufWriter, Read, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, BufReader, Read, Write};
+use std::path::Path;
 use std::sync::Arc;
 
-use atomic_write_file::AtomicWriteFile;
 use myriad_kernel::{Code, Error, Result};
 
 use super::frames::{Reader, Writer};
 use super::header::Header;
-use super::{SavedWorld, Snapshot, damaged, states};
+use super::{SavedWorld, Snapshot, damaged, disk, states};
 use crate::model::Parameters;
 use crate::{Digest, Start};
 
@@ -20,7 +19,6 @@ const FORMAT: u32 = 1;
 /// Before its parameters, a world has its digest and its seed.
 const DIGEST_WORDS: usize = 8;
 const FIRST_PARAMETER: usize = DIGEST_WORDS + 2;
-const WRITE_BUFFER_BYTES: usize = 1 << 16;
 
 impl Snapshot<'_> {
     /// Writes the file, and returns once it is on the disk. Whatever stops it, the path then holds
@@ -28,18 +26,13 @@ impl Snapshot<'_> {
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         self.check_shape()?;
-        let save = || {
-            let mut file = AtomicWriteFile::open(destination(path)?)?;
-            self.write_frames(BufWriter::with_capacity(WRITE_BUFFER_BYTES, file.as_file_mut()))?;
-            file.commit()
-        };
-        save().map_err(|error| unwritable(path, &error))
+        disk::replace(path, |file| self.write_frames(file))
+            .map_err(|error| unwritable(path, &error))
     }
 
     /// Refuses a path to which [`Snapshot::save`] could not write, and changes nothing there.
     pub fn check_path(path: &Path) -> Result<()> {
-        let tried = destination(path).and_then(AtomicWriteFile::open);
-        tried.and_then(AtomicWriteFile::discard).map_err(|error| unwritable(path, &error))
+        disk::check(path).map_err(|error| unwritable(path, &error))
     }
 
     /// Writes the bytes of the file to any stream.
@@ -156,20 +149,6 @@ fn read_signature(input: impl Read) -> Result<u64> {
             let message = format!("it is in format {newer}, and this release reads up to {FORMAT}");
             Err(Error::new(Code::SnapshotFormat, message).help("use a newer release of Myriad"))
         }
-    }
-}
-
-/// The file that a save replaces: behind any link, and never a device or a folder.
-fn destination(path: &Path) -> io::Result<PathBuf> {
-    match fs::metadata(path) {
-        Ok(found) if !found.is_file() => Err(io::Error::other("it is not a regular file")),
-        Ok(found) if found.permissions().readonly() => Err(io::Error::other("it is read-only")),
-        Ok(_) => path.canonicalize(),
-        Err(_) if path.to_string_lossy().ends_with(std::path::is_separator) => {
-            Err(io::Error::other("it names a folder"))
-        }
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(path.into()),
-        Err(error) => Err(error),
     }
 }
 

@@ -7,12 +7,15 @@ use bytesize::ByteSize;
 use myriad_kernel::{Code, Error, Result};
 use rayon::prelude::*;
 
+use super::memory::zeros;
 use super::{damaged, packing};
 
 /// The words in a frame. So many stay in a core's cache.
 const FRAME_WORDS: usize = 1 << 16;
 /// No frame is longer, so a damaged length cannot ask for much memory.
 const MOST_FRAME_BYTES: usize = 1 << 20;
+/// Its length and its checksum.
+const FRAME_EDGE_BYTES: usize = 8;
 const FRAMES_PER_THREAD: usize = 4;
 
 /// A slice of words, to read or to fill.
@@ -52,6 +55,11 @@ fn rounds<P: Piece>(pieces: impl Iterator<Item = P>) -> impl Iterator<Item = Vec
     std::iter::from_fn(move || {
         Some(Vec::from_iter(frames.by_ref().take(size))).filter(|round| !round.is_empty())
     })
+}
+
+/// The most bytes that the frames of so many words can take.
+pub fn most_bytes(words: usize) -> usize {
+    words.div_ceil(FRAME_WORDS) * FRAME_EDGE_BYTES + packing::most_bytes(words)
 }
 
 pub struct Writer<W> {
@@ -198,12 +206,4 @@ impl<R: Read + Send> Reader<R> {
             left => Err(damaged(format!("it has {left} bytes after its end"))),
         }
     }
-}
-
-/// Zeros, or an error where the system has no memory for them.
-pub fn zeros<T: bytemuck::Zeroable>(length: usize) -> Result<Vec<T>> {
-    bytemuck::try_zeroed_vec(length).map_err(|()| {
-        let message = format!("the system refused {} more bytes", length * size_of::<T>());
-        Error::new(Code::MemoryLimit, message).help("free some memory")
-    })
 }

@@ -2,9 +2,11 @@
 
 mod carry;
 mod diff;
+mod disk;
 mod file;
 mod frames;
 mod header;
+mod memory;
 mod migrate;
 mod migration;
 mod packing;

@@ -12,6 +12,11 @@ pub fn least_bytes(words: u64) -> u64 {
     words.div_ceil(BLOCK_WORDS as u64) * BLOCK_HEAD as u64
 }
 
+/// The most bytes that so many words can take.
+pub fn most_bytes(words: usize) -> usize {
+    words.div_ceil(BLOCK_WORDS) * (BLOCK_HEAD + 4 * BLOCK_WORDS)
+}
+
 /// Appends the words of `pieces`, end to end.
 pub fn pack(pieces: &[&[u32]], bytes: &mut Vec<u8>) {
     let (packer, mut block, mut filled) = (BitPacker8x::new(), [0; BLOCK_WORDS], 0);

@@ -7,7 +7,8 @@ use std::io::{self, Read, Write};
 use myriad_kernel::Result;
 
 use super::damaged;
-use super::frames::{Reader, Writer, zeros};
+use super::frames::{Reader, Writer, most_bytes};
+use super::memory::zeros;
 use crate::executor::{Books, State};
 use crate::plan::MOST_ROWS;
 
@@ -91,11 +92,18 @@ pub struct PackedStates {
 
 impl PackedStates {
     /// Packs one state or more.
-    pub fn new(states: &[State]) -> Self {
-        let (widths, mut frames) = (Vec::from_iter(states[0].tables.iter().map(Vec::len)), vec![]);
+    pub fn new(states: &[State]) -> Result<Self> {
+        let widths = Vec::from_iter(states[0].tables.iter().map(Vec::len));
+        let words = |state: &State| {
+            2 * state.free.len() + state.tables.iter().flatten().map(|own| own.len()).sum::<usize>()
+        };
+        let counts = (OWN_COUNTS + widths.len()) * states.len();
+        // What is not written is never touched, and is given back.
+        let mut frames = zeros(most_bytes(counts) + most_bytes(states.iter().map(words).sum()))?;
+        frames.clear();
         write(&mut Writer::new(&mut frames), &widths, &Vec::from_iter(states))
             .expect("memory takes every write");
-        Self { widths, worlds: states.len(), frames: frames.into() }
+        Ok(Self { widths, worlds: states.len(), frames: frames.into() })
     }
 
     /// How many worlds it holds.
