@@ -146,11 +146,11 @@ fn every_bit_of_the_seed_counts() {
 
 #[test]
 fn the_gpu_neither_waits_each_tick_nor_reads_columns_back() {
-    let Some(gpu) = devices().iter().find(|runtime| runtime.device() == Device::Gpu) else {
-        return;
-    };
+    // On a slow machine a checkpoint would fall due, and read them.
+    let tuning = Tuning { checkpoint_ticks: Some(u32::MAX), ..Tuning::default() };
+    let Some(gpu) = open(&Options { tuning, ..Device::Gpu.into() }) else { return };
     let model = wolf_sheep();
-    let mut simulation = run_on(gpu, &model, &[model.start(1)], 64);
+    let mut simulation = run_on(&gpu, &model, &[model.start(1)], 64);
     let before = simulation.traffic().unwrap();
     simulation.step(128).unwrap();
     let after = simulation.traffic().unwrap();

@@ -14,7 +14,9 @@ const LEASE: u32 = 32;
 
 fn start(gpu: &Gpu, name: &str, worlds: u64, settings: &[(&str, u32)]) -> Authority {
     let model = Model::load(name).unwrap();
-    let limits = Limits { lease_ticks: Some(LEASE), ..Limits::default() };
+    // On a slow machine a checkpoint would fall due, and be counted.
+    let limits =
+        Limits { lease_ticks: Some(LEASE), checkpoint_ticks: Some(u32::MAX), ..Limits::default() };
     Authority::new(&model, Arc::new(gpu.clone()), starts(&model, worlds, settings), limits).unwrap()
 }
 
