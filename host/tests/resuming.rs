@@ -157,8 +157,8 @@ fn diff_says_where_and_a_newer_model_takes_over_by_its_migration() {
     let output = myriad(here, "diff a c");
     let listed = String::from_utf8(output.stdout).unwrap();
     assert_eq!(output.status.code(), Some(1));
-    assert!(listed.contains("the version of `Place` differs: 1 against 2\n"), "{listed}");
-    assert!(listed.contains("times, first at Walker 0v1 in seed 1: "), "{listed}");
+    assert!(listed.contains("the version of `Place`: 1 against 2\n"), "{listed}");
+    assert!(listed.contains(" in all, the first at Walker 0v1 in seed 1: "), "{listed}");
     assert!(listed.ends_with(", 8388608 ULP apart\n"), "{listed}");
 }
 

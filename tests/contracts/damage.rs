@@ -40,6 +40,18 @@ fn a_file_that_is_cut_short_or_has_a_bit_flipped_anywhere_is_refused() {
 }
 
 #[test]
+fn a_file_that_was_handled_as_text_says_so() {
+    let bytes = bytes_of(&sample());
+    let lines = Vec::from_iter(bytes.split(|byte| *byte == b'\n'));
+    let for_unix =
+        Vec::from_iter(lines.iter().map(|line| line.strip_suffix(b"\r").unwrap_or(line)));
+    let seven_bits = bytes.iter().map(|byte| byte & 0x7f).collect();
+    for changed in [lines.join(&b"\r\n"[..]), for_unix.join(&b'\n'), seven_bits] {
+        assert!(refusal(&changed).message().ends_with("changed as if it were text"));
+    }
+}
+
+#[test]
 fn a_newer_format_says_so() {
     let error = refusal(&[&bytes_of(&sample())[..12], &[2, 0, 0, 0], b"anything"].concat());
     assert!(

@@ -49,12 +49,12 @@ impl Diff {
 }
 
 fn line(Divergence { what, count, seed, place, values: [a, b], ulps }: &Divergence) -> String {
-    let places = [
-        (*count > 1).then(|| format!("{count} times, first")),
-        place.as_ref().map(|place| format!("at {place}")),
-        seed.map(|seed| format!("in seed {seed}")),
+    let parts = [
+        (*count > 1).then(|| format!("; {count} in all, the first")),
+        place.as_ref().map(|place| format!(" at {place}")),
+        seed.map(|seed| format!(" in seed {seed}")),
     ];
-    let places: String = places.iter().flatten().map(|part| format!(" {part}")).collect();
+    let places: String = parts.into_iter().flatten().collect();
     let apart = ulps.map(|ulps| format!(", {ulps} ULP apart")).unwrap_or_default();
-    format!("{what} differs{places}: {a} against {b}{apart}")
+    format!("{what}{places}: {a} against {b}{apart}")
 }

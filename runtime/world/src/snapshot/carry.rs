@@ -147,11 +147,8 @@ impl<'a> Carrier<'a, '_> {
                 continue;
             }
             let values = self.converted(name, &rows, version, values, findings)?;
-            let own = values.select(layout).filter(|_| values.layout.words() == layout.words()).ok_or_else(|| {
-                let version = self.model.component_version(name);
-                Error::new(Code::Migration, format!("the fields of `{name}` are not those that its version {version} was given"))
-                    .help(format!("raise `version` under `[components.{name}]`, and add `[[migrations]]` from the old one"))
-            })?;
+            let own = values.select(layout).filter(|_| values.layout.words() == layout.words());
+            let own = own.ok_or_else(|| unversioned(name, self.model.component_version(name)))?;
             self.check_ranges(name, &rows, &own)?;
             // Each group leaves zeros in the rows of the other.
             let merge = |(a, b): (Cow<[u32]>, &Cow<[u32]>)| {
@@ -262,6 +259,14 @@ impl<'a> Carrier<'a, '_> {
         }
         Ok(Values { layout: step.output.clone(), columns })
     }
+}
+
+fn unversioned(component: &str, version: u32) -> Error {
+    let message =
+        format!("the fields of `{component}` are not those that its version {version} was given");
+    Error::new(Code::Migration, message).help(format!(
+        "raise `version` under `[components.{component}]`, and add `[[migrations]]` from the old one"
+    ))
 }
 
 impl<'a> Values<'a> {

@@ -9,7 +9,7 @@ use myriad_kernel::{Code, Error, Result};
 use super::carry::Carrier;
 use super::migration::{Migration, counterpart};
 use super::restore::in_plan;
-use super::{Migrated, SavedWorld, Snapshot, components_of, saved_tables, tables_of};
+use super::{Migrated, SavedTable, SavedWorld, Snapshot, components_of, saved_tables, tables_of};
 use crate::executor::{Books, State};
 use crate::model::inputs::Files;
 use crate::model::schema::{Role, STOPPED};
@@ -17,11 +17,22 @@ use crate::model::{Model, Parameters};
 use crate::plan::WORLD_TABLE;
 use crate::{Digest, Start};
 
+const UNCHECKED: &str = "this release cannot plan the snapshot's own model as it was saved, \
+    so the checksums were checked and the digests were not";
+
 /// What a migration has to say, each thing once.
 #[derive(Default)]
 pub(super) struct Findings {
     pub notes: IndexSet<String>,
     pub applied: Vec<Migrated>,
+}
+
+/// What worlds are migrated to, and by which steps.
+#[derive(Clone, Copy)]
+struct Target<'m> {
+    model: &'m Model,
+    tables: &'m [SavedTable],
+    migrations: &'m [&'m Migration],
 }
 
 impl Snapshot<'_> {
@@ -60,57 +71,13 @@ impl Snapshot<'_> {
             }
         }
         let migrations = Vec::from_iter(migrations.iter().chain(model.migrations()));
+        let target = Target { model, tables: &tables, migrations: &migrations };
         let mut worlds = Vec::with_capacity(starts.len());
         for (number, (saved, start)) in self.worlds.iter().zip(starts).enumerate() {
             if let Some(old) = &old {
                 check_grids([(old, &saved.start), (model, &start)])?;
             }
-            if self.stopped_after(number).is_some()
-                && tables[WORLD_TABLE.index()].field(STOPPED).is_none()
-            {
-                let message = format!(
-                    "the world of seed {} has stopped, and the model never stops",
-                    start.seed
-                );
-                return Err(
-                    Error::new(Code::Migration, message).help("keep a call of `stop` in it")
-                );
-            }
-            let (_, founded) =
-                model.constants().found(model.declarations(), start.seed, &start.parameters)?;
-            let books = Books { rows: Vec::new(), ..saved.state.books };
-            let mut state = State {
-                tick: saved.state.tick,
-                books,
-                tables: Vec::new(),
-                free: Cow::from(&*saved.state.free),
-            };
-            for (at, (id, table)) in saved_tables(model.plan(false)).zip(&tables).enumerate() {
-                let source = self.table_like(at, table);
-                let rows = match (source, model.declarations().schema.table(id).role) {
-                    (Some(source), _) => saved.state.books.rows[source],
-                    (None, Role::Kind(_)) => 0,
-                    (None, _) => founded.rows[id.index()],
-                };
-                if source.is_none() && rows == 0 {
-                    findings
-                        .notes
-                        .insert(format!("`{}` is new, and has no rows", table.layout.name));
-                }
-                let carrier = Carrier {
-                    snapshot: self,
-                    model,
-                    migrations: &migrations,
-                    start: &start,
-                    table: id,
-                    rows: rows as usize,
-                    source: source.map(|at| (&self.tables[at], &saved.state.tables[at][..])),
-                };
-                state.tables.push(carrier.carry(table, &mut findings)?);
-                state.books.rows.push(rows);
-            }
-            let digest = Digest::of(model.plan(false), &in_plan(model, &start, state.borrowed())?);
-            worlds.push(SavedWorld { start, state, digest });
+            worlds.push(self.migrated_world(number, start, target, &mut findings)?);
         }
         let migrated = Snapshot {
             files: model.files().clone(),
@@ -123,6 +90,56 @@ impl Snapshot<'_> {
             sections: self.borrowed_sections(),
         };
         Ok((migrated, findings.notes.into_iter().collect()))
+    }
+
+    fn migrated_world(
+        &self,
+        number: usize,
+        start: Start,
+        Target { model, tables, migrations }: Target,
+        findings: &mut Findings,
+    ) -> Result<SavedWorld<'_>> {
+        let saved = &self.worlds[number];
+        if self.stopped_after(number).is_some()
+            && tables[WORLD_TABLE.index()].field(STOPPED).is_none()
+        {
+            let message =
+                format!("the world of seed {} has stopped, and the model never stops", start.seed);
+            return Err(Error::new(Code::Migration, message).help("keep a call of `stop` in it"));
+        }
+        let (_, founded) =
+            model.constants().found(model.declarations(), start.seed, &start.parameters)?;
+        let books = Books { rows: Vec::new(), ..saved.state.books };
+        let mut state = State {
+            tick: saved.state.tick,
+            books,
+            tables: Vec::new(),
+            free: Cow::from(&*saved.state.free),
+        };
+        for (at, (id, table)) in saved_tables(model.plan(false)).zip(tables).enumerate() {
+            let source = self.table_like(at, table);
+            let rows = match (source, model.declarations().schema.table(id).role) {
+                (Some(source), _) => saved.state.books.rows[source],
+                (None, Role::Kind(_)) => 0,
+                (None, _) => founded.rows[id.index()],
+            };
+            if source.is_none() && rows == 0 {
+                findings.notes.insert(format!("`{}` is new, and has no rows", table.layout.name));
+            }
+            let carrier = Carrier {
+                snapshot: self,
+                model,
+                migrations,
+                start: &start,
+                table: id,
+                rows: rows as usize,
+                source: source.map(|at| (&self.tables[at], &saved.state.tables[at][..])),
+            };
+            state.tables.push(carrier.carry(table, findings)?);
+            state.books.rows.push(rows);
+        }
+        let digest = Digest::of(model.plan(false), &in_plan(model, &start, state.borrowed())?);
+        Ok(SavedWorld { start, state, digest })
     }
 
     /// Parameters keep their saved values, whatever the model's manifest now gives them.
@@ -164,8 +181,6 @@ impl Snapshot<'_> {
         Ok(starts)
     }
 }
-
-const UNCHECKED: &str = "this release cannot plan the snapshot's own model as it was saved, so the checksums were checked and the digests were not";
 
 /// What the snapshot holds for each of the model's inputs.
 fn saved_inputs(saved: &Parameters, wanted: &Parameters) -> Result<Files> {
