@@ -1,8 +1,9 @@
 // Correctly rounded division and root for a GPU, whose own are only estimates.
 //
-// Each takes the estimate of the 24-bit significand, steps safely below it, and climbs back with
-// the exact remainder, which fits wrapping 32-bit arithmetic. The estimate may be 7 ULP off.
-// Operands are never subnormal. Everything else here is integer work, which no driver can bend.
+// Each estimates the 24-bit significand and finds the exact remainder, which fits wrapping 32-bit
+// arithmetic while the estimate is within 25 ULP. An estimate of what that remainder is worth leaves
+// two candidates, and a second exact remainder picks one. So nothing depends on how a driver fuses
+// or reorders the float operations here. Operands are zero or at least 2^-124 in size.
 
 const FLOAT_SIGN = 0x80000000u;
 const FLOAT_INFINITY = 0x7f800000u;
@@ -11,53 +12,43 @@ const FLOAT_ONE = 0x3f800000u;
 const FLOAT_FRACTION = 0x007fffffu;
 const FLOAT_HIDDEN_BIT = 0x00800000u;
 
-// The significand of an estimate that should lie in [1, 2), less a margin. The count goes on
-// evenly past both ends.
-fn lowered_significand(estimate: f32) -> u32 {
-    return u32(intrinsic_truncate(intrinsic_raw_product(estimate, 8388608.0))) - 8u;
+// A whole number within 0.5 of `a`, for sizes below 2^22. A conversion would take a slower unit.
+fn whole_near(a: f32) -> u32 { return bitcast<u32>(a + 0x1.8p23f) - 0x4b400000u; }
+
+// The significand of `a`, from 1 to 2, times a power of two. A `carry` of the hidden bit doubles it.
+fn significand_times(a: u32, power: u32, carry: u32) -> f32 {
+    return bitcast<f32>(((a & FLOAT_FRACTION) | (FLOAT_ONE + (power << 23u))) + carry);
 }
 
+// What depends on `b` alone is shared by all the divisions by it.
 fn device_quotient(a: u32, b: u32) -> u32 {
     let divisor = (b & FLOAT_FRACTION) | FLOAT_HIDDEN_BIT;
-    let doubled = u32((a & FLOAT_FRACTION) < (b & FLOAT_FRACTION));
-    let dividend = ((a & FLOAT_FRACTION) | FLOAT_HIDDEN_BIT) << doubled;
-    var quotient = lowered_significand(intrinsic_raw_quotient(
-        bitcast<f32>((a & FLOAT_FRACTION) + FLOAT_ONE + (doubled << 23u)),
-        bitcast<f32>((b & FLOAT_FRACTION) + FLOAT_ONE),
-    ));
-    var remainder = (dividend << 23u) - quotient * divisor;
-    for (var climb = 16u; climb != 0u; climb >>= 1u) {
-        let fits = remainder >= climb * divisor;
-        quotient += select(0u, climb, fits);
-        remainder -= select(0u, climb * divisor, fits);
-    }
+    let reciprocal = intrinsic_raw_quotient(1.0, significand_times(b, 23u, 0u));
+    // The smaller significand is doubled, so that the quotient's lies from 1 to 2.
+    let carry = ((a & FLOAT_FRACTION) - (b & FLOAT_FRACTION)) & FLOAT_HIDDEN_BIT;
+    let dividend = a * (FLOAT_HIDDEN_BIT + carry) - (divisor >> 1u);
+    let estimate = 8u * whole_near(times(significand_times(a, 43u, carry), reciprocal));
+    let lower = estimate + whole_near(times(f32(i32(dividend - estimate * divisor)), reciprocal));
     // A quotient of two floats never lies halfway between floats.
-    quotient += u32(2u * remainder > divisor);
+    let quotient = lower + ((lower * divisor - dividend) >> 31u);
 
-    let size_a = a & ~FLOAT_SIGN;
-    let size_b = b & ~FLOAT_SIGN;
-    let exponent = i32(size_a >> 23u) - i32(size_b >> 23u) + 127 - i32(doubled);
-    var size = (u32(exponent - 1) << 23u) + quotient;
-    size = select(size, 0u, (exponent <= 0) | (size_a == 0u) | (size_b == FLOAT_INFINITY));
-    size = select(size, FLOAT_INFINITY, (exponent >= 255) | (size_a == FLOAT_INFINITY) | (size_b == 0u));
-    let undefined = (max(size_a, size_b) > FLOAT_INFINITY) | ((size_a == size_b) & ((size_a == 0u) | (size_a == FLOAT_INFINITY)));
-    return select(size | ((a ^ b) & FLOAT_SIGN), FLOAT_NAN, undefined);
+    // Products with powers of two are exact, and give the signs, zeros and infinities of a quotient.
+    let half = bitcast<f32>(quotient + (125u << 23u) - carry);
+    let scaled = intrinsic_hide(times(half, intrinsic_hide(bitcast<f32>(a & ~FLOAT_FRACTION))));
+    let result = times(scaled, intrinsic_hide(bitcast<f32>(FLOAT_INFINITY - (b & ~FLOAT_FRACTION))));
+    return select(bitcast<u32>(result), FLOAT_NAN, intrinsic_is_nan(bitcast<f32>(a)) | intrinsic_is_nan(bitcast<f32>(b)));
 }
 
 fn device_root(a: u32) -> u32 {
-    let doubled = (~a >> 23u) & 1u;
-    let square = ((a & FLOAT_FRACTION) | FLOAT_HIDDEN_BIT) << doubled;
-    var root = lowered_significand(intrinsic_raw_root(bitcast<f32>((a & FLOAT_FRACTION) + FLOAT_ONE + (doubled << 23u))));
-    var remainder = (square << 23u) - root * root;
-    for (var climb = 16u; climb != 0u; climb >>= 1u) {
-        let growth = climb * (2u * root + climb);
-        let fits = remainder >= growth;
-        root += select(0u, climb, fits);
-        remainder -= select(0u, growth, fits);
-    }
-    root += u32(remainder > root);
+    // An odd power of two goes into the significand.
+    let carry = ~a & FLOAT_HIDDEN_BIT;
+    let square = a * (FLOAT_HIDDEN_BIT + carry);
+    let eighth = intrinsic_raw_root(significand_times(a, 40u, carry));
+    let estimate = 8u * whole_near(eighth);
+    let remainder = square - estimate * (estimate + 1u);
+    let lower = estimate + whole_near(times(f32(i32(remainder)), intrinsic_raw_quotient(0.0625, eighth)));
+    let root = lower + ((lower * (lower + 1u) - square) >> 31u);
 
-    let exponent = ((a >> 23u) + 127u) >> 1u;
-    let finite = select(((exponent - 1u) << 23u) + root, a, (a == 0u) | (a == FLOAT_INFINITY));
-    return select(finite, FLOAT_NAN, a > FLOAT_INFINITY);
+    let ordinary = root + (((a + (125u << 23u)) >> 1u) & FLOAT_INFINITY);
+    return select(select(a, FLOAT_NAN, a > FLOAT_INFINITY), ordinary, a - 1u < FLOAT_INFINITY - 1u);
 }

@@ -15,6 +15,9 @@ fn intrinsic_raw_product(a: f32, b: f32) -> f32 { return 0.0; }
 fn intrinsic_raw_quotient(a: f32, b: f32) -> f32 { return 0.0; }
 fn intrinsic_raw_root(a: f32) -> f32 { return 0.0; }
 
+// The same float, in a way that a driver cannot see through. Only device.wgsl needs it.
+fn intrinsic_hide(a: f32) -> f32 { return 0.0; }
+
 // Rounds towards zero. The argument must be within the range of i32.
 fn intrinsic_truncate(a: f32) -> i32 { return 0; }
 

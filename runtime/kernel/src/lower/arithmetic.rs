@@ -41,6 +41,7 @@ impl Emitter {
             "intrinsic_raw_product" => self.binary(Binary::FloatMul, words[0], words[1]),
             "intrinsic_raw_quotient" => self.binary(Binary::FloatDiv, words[0], words[1]),
             "intrinsic_raw_root" => self.unary(Unary::Sqrt, words[0]),
+            "intrinsic_hide" => self.unary(Unary::Hide, words[0]),
             "intrinsic_truncate" => self.unary(Unary::FloatToInt, words[0]),
             "intrinsic_flush" => self.unary(Unary::Flush, words[0]),
             "intrinsic_is_nan" => self.unary(Unary::IsNan, words[0]),

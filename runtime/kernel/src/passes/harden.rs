@@ -16,7 +16,10 @@ pub fn harden(kernel: &Kernel) -> Result<Kernel> {
             }
             Op::Binary(Binary::FloatDiv, a, b) => match exact_reciprocal(emitter, b) {
                 Some(reciprocal) => arithmetic(emitter, Binary::FloatMul, a, reciprocal),
-                None => emitter.call_scalar("device_quotient", &[a, b])?,
+                None => {
+                    let operands = [a, b].map(|operand| hidden(emitter, operand));
+                    emitter.call_scalar("device_quotient", &operands)?
+                }
             },
             Op::Binary(op, a, b) if op.compares_floats() => comparison(emitter, op, a, b),
             Op::Unary(Unary::Sqrt, a) => emitter.call_scalar("device_root", &[a])?,

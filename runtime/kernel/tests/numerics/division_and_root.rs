@@ -1,4 +1,4 @@
-//! A GPU's division and root are correctly rounded, however its estimates stray within 6 ULP.
+//! A GPU's division and root are correctly rounded, however its estimates stray within their margins.
 
 use myriad_kernel::Interpreter;
 use myriad_kernel::ir::{Kernel, flush};
@@ -58,7 +58,7 @@ fn edges() -> Vec<f32> {
 
 #[test]
 fn roots_are_correctly_rounded() {
-    for ulps in -6..=6 {
+    for ulps in (-6..=6).chain([-25, 25]) {
         assert_eq!(wrong_root(ulps, significands(1009).chain(edges())), None, "{ulps} ULP off");
     }
 }
@@ -66,7 +66,7 @@ fn roots_are_correctly_rounded() {
 #[test]
 fn quotients_are_correctly_rounded() {
     let edges = edges();
-    for ulps in -6..=6 {
+    for ulps in (-6..=6).chain([-25, 25]) {
         let special = edges.iter().flat_map(|x| edges.iter().map(|y| [*x, *y]));
         assert_eq!(
             wrong_quotient(ulps, special.chain(pairs(ulps, 20_000))),
@@ -78,8 +78,8 @@ fn quotients_are_correctly_rounded() {
 
 #[test]
 fn an_estimate_beyond_the_margin_is_caught() {
-    assert!(wrong_root(12, significands(1009)).is_some());
-    assert!(wrong_quotient(12, pairs(0, 1000)).is_some());
+    assert!(wrong_root(300, significands(1009)).is_some());
+    assert!(wrong_quotient(300, pairs(0, 1000)).is_some());
 }
 
 #[test]
