@@ -4,12 +4,14 @@ use bytesize::ByteSize;
 use myriad_kernel::{Code, Error, Result};
 
 use crate::executor::{Backend, Books, Pool, Room};
-use crate::plan::{MOST_ROWS, Plan, Step};
+use crate::plan::{MOST_ROWS, Plan, Size, Step};
 
 /// The least room that is worth asking for.
 const SMALLEST_GRANT: u64 = 64;
 /// A pool doubles up to this size, and then grows by half.
 const LARGEST_DOUBLING: u64 = 1 << 16;
+/// A free list that has had to grow has room for an id for each so many rows of entities.
+const ROWS_PER_FREE_ID: u64 = 4;
 
 /// The memory of a batch.
 pub(super) struct Budget<'a> {
@@ -34,6 +36,14 @@ pub(super) fn foreseen_needs(plan: &Plan, books: &Books) -> Vec<(Pool, u64)> {
         if change.has_deaths {
             needs.push((Pool::Free, books.free.into()));
         }
+    }
+    for step in plan.steps() {
+        let Step::Resize(resize) = step else { continue };
+        let rows = match &resize.size {
+            Size::Slots => u64::from(books.slots) + 1,
+            Size::Rows(tables) => tables.iter().map(|of| u64::from(books.rows[of.index()])).sum(),
+        };
+        needs.push((Pool::Rows(resize.table), rows));
     }
     needs
 }
@@ -63,11 +73,16 @@ impl Budget<'_> {
             );
         }
         let others = self.used - self.backend.bytes(self.plan, room);
+        // A free list that is in use at all would otherwise pause its world at every doubling.
+        let tables = self.plan.tables.iter().zip(&room.rows);
+        let entities = tables.filter(|(table, _)| table.holds_entities);
+        let least_free = entities.map(|(_, rows)| u64::from(*rows)).sum::<u64>() / ROWS_PER_FREE_ID;
         let with_spare = |halvings: u32| {
             let mut wider = room.clone();
             for (pool, size) in needs {
-                let spare =
-                    (*size.min(&LARGEST_DOUBLING)).max(size / 2).max(SMALLEST_GRANT) >> halvings;
+                let least = if *pool == Pool::Free && *size > 0 { least_free } else { 0 };
+                let spare = (*size.min(&LARGEST_DOUBLING)).max(size / 2).max(SMALLEST_GRANT);
+                let spare = spare.max(least) >> halvings;
                 let pool = wider.pool(*pool);
                 *pool = (*pool).max((size + spare).min(MOST_ROWS.into()) as u32);
             }
