@@ -1,12 +1,13 @@
 //! Compiles shaders, once for each text, and binds them to a heap.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::num::NonZeroU64;
 use std::ops::Range;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use myriad_kernel::Result;
 use myriad_shaders::engine;
+use rayon::prelude::*;
 
 use crate::device::{Device, too_large};
 use crate::shader::{BAND_BINDING, CLOCK_BINDING, FIRST_SLAB_BINDING, Stage};
@@ -34,9 +35,19 @@ impl Pipelines {
         self.relocate.get_or_init(|| compile(device, "relocate", engine::RELOCATE, None)).clone()
     }
 
+    /// Compiles those that are missing, side by side. A driver takes tens of milliseconds for each.
+    fn prepare<'s>(&self, device: &Device, stages: impl Iterator<Item = &'s Stage>) -> Result<()> {
+        let missing = stages.filter(|stage| !self.cache().contains_key(&stage.source));
+        let distinct: BTreeMap<_, _> = missing.map(|stage| (&stage.source, stage)).collect();
+        distinct.into_par_iter().try_for_each(|(_, stage)| self.get(device, stage).map(drop))
+    }
+
+    fn cache(&self) -> MutexGuard<'_, HashMap<String, Pipeline>> {
+        self.stages.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn get(&self, device: &Device, stage: &Stage) -> Result<Pipeline> {
-        let cache = || self.stages.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(pipeline) = cache().get(&stage.source) {
+        if let Some(pipeline) = self.cache().get(&stage.source) {
             return Ok(pipeline.clone());
         }
         let bindings = bind_group_layout(device, stage.slabs.len() as u32);
@@ -46,7 +57,7 @@ impl Pipelines {
         });
         let raw = compile(device, stage.name, &stage.source, Some(&layout))?;
         let pipeline = Pipeline { raw, bindings };
-        let mut cache = cache();
+        let mut cache = self.cache();
         if cache.len() >= MOST_CACHED {
             cache.clear();
         }
@@ -83,6 +94,7 @@ impl Dispatch {
         heap: &Heap,
         [clock, bands]: [&wgpu::Buffer; 2],
     ) -> Result<Vec<Vec<Self>>> {
+        device.pipelines.prepare(device, steps.iter().flatten())?;
         let padded =
             |stage: &Stage| stage.arguments.len().next_multiple_of(device.uniform_stride());
         let mut words = Vec::new();
@@ -144,10 +156,7 @@ pub fn compile(
     layout: Option<&wgpu::PipelineLayout>,
 ) -> Result<wgpu::ComputePipeline> {
     device.checked(|| {
-        let module = device.raw.create_shader_module(wgpu::ShaderModuleDescriptor {
-            label: Some(name),
-            source: wgpu::ShaderSource::Wgsl(source.into()),
-        });
+        let module = shader_module(device, name, source);
         Ok(device.raw.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: Some(name),
             layout,
@@ -161,6 +170,21 @@ pub fn compile(
             cache: None,
         }))
     })
+}
+
+#[allow(
+    unsafe_code,
+    reason = "wgpu's own count of each loop's turns slows neighbour loops by a third"
+)]
+fn shader_module(device: &Device, name: &str, source: &str) -> wgpu::ShaderModule {
+    let descriptor = wgpu::ShaderModuleDescriptor {
+        label: Some(name),
+        source: wgpu::ShaderSource::Wgsl(source.into()),
+    };
+    let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..Default::default() };
+    // SAFETY: no loop is endless. A model's own end at its budget, and those of the library and
+    // the engine go through a finite range or down a tree. Every other check stays on.
+    unsafe { device.raw.create_shader_module_trusted(descriptor, checks) }
 }
 
 /// Binds buffers in order, from binding 0.
