@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use myriad_kernel::Code;
-use myriad_world::executor::{Backend, Room};
+use myriad_world::executor::{Backend, Room, Traffic};
 use myriad_world::{Authority, Limits, Model, Start};
 use proptest::prelude::*;
 
-use crate::storage::{Array, Layout, Sizes, Sizing, peak_bytes};
+use crate::storage::{Array, Heap, Layout, Packing, Sizes, Sizing, peak_bytes};
 use crate::support::{gpu, seeded, sized};
 use crate::{Gpu, GpuOptions};
 
@@ -46,8 +46,8 @@ fn the_bytes_of_the_worlds_bound_their_heap_and_never_fall() {
     let batches = (prop::collection::vec(rooms, 1..20), chunks, 16..29u32, 0..100u32);
     let outcome = seeded(500).run(&batches, |(rooms, chunk_rows, slab_shift, more)| {
         let sizing = Sizing { chunk_rows, slab_words: 1 << slab_shift };
-        let layout =
-            Layout::new(plan.clone(), &Sizes::of_rooms(&plan, rooms.iter()), sizing).unwrap();
+        let sizes = Sizes::of_rooms(&plan, rooms.iter());
+        let layout = Layout::new(plan.clone(), &sizes, sizing, Packing::ByPool).unwrap();
         let heap = layout.slabs.iter().sum::<u64>() - layout.home(Array::Log).words;
         let growing = 4 * (heap + heap.min(2 * sizing.slab_words));
         let claimed: u64 = rooms.iter().map(|room| peak_bytes(&plan, room, sizing)).sum();
@@ -60,6 +60,26 @@ fn the_bytes_of_the_worlds_bound_their_heap_and_never_fall() {
         Ok(())
     });
     outcome.unwrap();
+}
+
+#[test]
+fn growth_replaces_only_the_slabs_of_the_books_and_of_the_pool_that_grew() {
+    let (device, plan) = (gpu!().device, Model::load("wolf-sheep").unwrap().plan(true).clone());
+    let layout = |free| {
+        let (rows, records) = (vec![1000; plan.tables.len()], vec![0; plan.queues.len()]);
+        let sizes = Sizes::of_rooms(&plan, [Room { rows, records, free }].iter());
+        let sizing = Sizing { chunk_rows: None, slab_words: 1 << 20 };
+        Layout::new(plan.clone(), &sizes, sizing, Packing::ByPool).unwrap()
+    };
+    let slabs = |heap: &Heap| {
+        Vec::from_iter((0..heap.layout.slabs.len()).map(|slab| heap.slab(slab).clone()))
+    };
+    let mut heap = Heap::new(&device, layout(64)).unwrap();
+    let before = slabs(&heap);
+    heap.relocate(&device, &mut Traffic::default(), layout(1000)).unwrap();
+    let replaced = (0..before.len()).filter(|slab| before[*slab] != slabs(&heap)[*slab]);
+    let expected = [Array::Books, Array::FreeSlots].map(|array| heap.layout.home(array).slab);
+    assert_eq!(Vec::from_iter(replaced), expected);
 }
 
 #[test]

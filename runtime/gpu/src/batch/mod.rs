@@ -25,7 +25,9 @@ use crate::pipeline::Dispatch;
 use crate::program::Program;
 use crate::shader::Stage;
 use crate::stages;
-use crate::storage::{Array, Heap, Layout, PoolField, PoolId, Reader, Sizes, Sizing};
+use crate::storage::{
+    Array, Chunks, Heap, Layout, Packing, PoolField, PoolId, Reader, Sizes, Sizing,
+};
 use outcome::Cursor;
 use recorder::Recorder;
 use rounds::Rounds;
@@ -72,8 +74,7 @@ impl Batch {
     ) -> Result<Self> {
         let program = Program::new(&plan)?;
         let rooms = Sizes::of_rooms(&plan, foundings.iter().map(|founding| &founding.room));
-        let layout = Layout::new(plan.clone(), &rooms, sizing)?;
-        let stages = checked_stages(&device, &program, &layout)?;
+        let (layout, stages) = arrange(&device, (&plan, &program), &rooms, sizing)?;
         let heap = Heap::new(&device, layout)?;
         let mut batch = Self {
             recorder: Recorder::new(&device, &program, &stages, &heap)?,
@@ -135,10 +136,20 @@ impl Batch {
     }
 }
 
-fn checked_stages(device: &Device, program: &Program, layout: &Layout) -> Result<Vec<Vec<Stage>>> {
-    let stages = stages::of(program, layout, device.summary.storage_buffers as usize);
-    stages.iter().flatten().try_for_each(|stage| Dispatch::check(device, stage))?;
-    Ok(stages)
+/// A layout whose stages the device can all bind, and those stages.
+fn arrange(
+    device: &Device,
+    (plan, program): (&Arc<Plan>, &Program),
+    rooms: &Sizes,
+    sizing: Sizing,
+) -> Result<(Layout, Vec<Vec<Stage>>)> {
+    let packed = |packing| {
+        let layout = Layout::new(plan.clone(), rooms, sizing, packing)?;
+        let stages = stages::of(program, &layout, device.summary.storage_buffers as usize);
+        stages.iter().flatten().try_for_each(|stage| Dispatch::check(device, stage))?;
+        Ok((layout, stages))
+    };
+    packed(Packing::ByPool).or_else(|_| packed(Packing::Tight))
 }
 
 impl Executor for Batch {
@@ -148,13 +159,13 @@ impl Executor for Batch {
             rooms.set_room(&self.plan, *world, room);
         }
         // A size that the device could not bind is refused here, with the batch intact.
-        let layout = Layout::new(self.plan.clone(), &rooms, self.heap.layout.sizing)?;
-        let must_move = layout.pools != self.heap.layout.pools;
-        let stages = must_move.then(|| checked_stages(&self.device, &self.program, &layout));
-        let stages = stages.transpose()?;
+        let Layout { sizing, pools, .. } = &self.heap.layout;
+        let must_move = Chunks::of_all(&self.plan, &rooms, *sizing)? != *pools;
+        let arrange = || arrange(&self.device, (&self.plan, &self.program), &rooms, *sizing);
+        let arranged = must_move.then(arrange).transpose()?;
         self.attempt(|batch| {
             batch.rooms = rooms;
-            if let Some(stages) = stages {
+            if let Some((layout, stages)) = arranged {
                 batch.heap.relocate(&batch.device, &mut batch.traffic, layout)?;
                 batch.recorder.bind(&batch.device, &stages, &batch.heap)?;
                 batch.write_chunks()?;

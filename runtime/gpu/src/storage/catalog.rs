@@ -11,7 +11,7 @@ use crate::shader::LANES;
 /// The items that one workgroup scans.
 pub const SCAN_BLOCK: u32 = 4 * LANES;
 
-/// A run of words in the heap. They lie in this order, and the columns start a new slab.
+/// A run of words in the heap. Those up to the columns are the engine's books.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Array {
     /// A column across the worlds for each [`WorldField`], then for each [`PoolField`] and pool.
@@ -63,6 +63,16 @@ pub enum Array {
 impl Array {
     pub fn column(table: TableId, column: ColumnId) -> Self {
         Self::Column(ColumnRef { table, column })
+    }
+
+    /// If it holds words of a pool's rows from one step to the next: the pool, and how many for each row.
+    pub fn rows_of(self, plan: &Plan) -> Option<(PoolId, u32)> {
+        match self {
+            Self::Column(column) => Some((column.table.into(), 1)),
+            Self::Records(queue, _) => Some(PoolId::of_records(plan, queue)),
+            Self::FreeSlots | Self::FreeGenerations => Some((PoolId::of(plan, Pool::Free), 1)),
+            _ => None,
+        }
     }
 }
 

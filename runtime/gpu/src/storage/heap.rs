@@ -75,28 +75,37 @@ impl Heap {
         self.staged = 0;
     }
 
-    /// Moves everything to a larger layout, on the device. It fills one new slab at a time and
-    /// frees the old ones behind it, so it never needs more than two slabs to spare.
+    /// Moves to a larger layout, on the device. It fills one new slab at a time and frees the old
+    /// ones behind it, so it never needs more than two slabs to spare.
     pub fn relocate(&mut self, device: &Device, traffic: &mut Traffic, new: Layout) -> Result<()> {
-        let Moves { runs, transfers } = Moves::between(&self.layout, &new);
+        let Moves { runs, transfers, kept } = Moves::between(&self.layout, &new);
         let mover = Mover::new(device, traffic, &runs)?;
-        let mut last_use = vec![0; self.slabs.len()];
+        let mut last_use = vec![Some(0); self.slabs.len()];
         for (slab, transfers) in transfers.iter().enumerate() {
-            transfers.iter().for_each(|transfer| last_use[transfer.source.slab] = slab);
+            transfers.iter().for_each(|transfer| last_use[transfer.source.slab] = Some(slab));
         }
-        let is_large = self.layout.slabs.iter().sum::<u64>() > 2 * new.sizing.slab_words;
+        kept.values().for_each(|slab| last_use[*slab] = None);
         let old = std::mem::take(&mut self.slabs);
+        let replaced = old.iter().zip(&last_use).filter(|(_, last)| last.is_some());
+        let replaced_words: u64 = replaced.map(|(slab, _)| slab.size() / 4).sum();
+        let is_large = replaced_words > 2 * new.sizing.slab_words;
+        // A destroyed slab keeps its memory until the work that last read it has been waited for.
+        let mut last_read = None;
         for (at, (words, transfers)) in new.slabs.iter().zip(&transfers).enumerate() {
-            let slab = new_slab(device, *words)?;
-            let filling = mover.fill(traffic, &slab, &old, transfers)?;
-            self.slabs.push(slab);
-            let spent: Vec<_> =
-                old.iter().zip(&last_use).filter(|(_, last)| **last == at).collect();
-            spent.iter().for_each(|(slab, _)| slab.destroy());
-            if is_large && !spent.is_empty() && at + 1 < new.slabs.len() {
+            if let Some(slab) = kept.get(&at) {
+                self.slabs.push(old[*slab].clone());
+                continue;
+            }
+            if let Some(filling) = last_read.take().filter(|_| is_large) {
                 device.wait(&filling)?;
                 traffic.waits += 1;
             }
+            let slab = new_slab(device, *words)?;
+            let filling = mover.fill(traffic, &slab, &old, transfers)?;
+            self.slabs.push(slab);
+            let spent = old.iter().zip(&last_use).filter(|(_, last)| **last == Some(at));
+            spent.for_each(|(slab, _)| slab.destroy());
+            last_read = last_use.contains(&Some(at)).then_some(filling);
         }
         self.layout = new;
         Ok(())

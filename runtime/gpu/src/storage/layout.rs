@@ -34,6 +34,36 @@ pub struct Home {
     pub words: u64,
 }
 
+/// Which arrays may share slabs.
+#[derive(Clone, Copy, Debug)]
+pub enum Packing {
+    /// Each pool has its own, which stay as they are when another pool grows.
+    ByPool,
+    /// All but the books share, for a pass that could not otherwise bind what it touches.
+    Tight,
+}
+
+/// Arrays that share slabs with each other, and with no others.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Shelf {
+    /// Every thread reads these. In a slab that a pass makes atomic they would miss the nearest
+    /// cache, and all queue for one line of the next.
+    Books,
+    Pool(PoolId),
+    Rest,
+}
+
+impl Shelf {
+    fn of(array: Array, plan: &Plan, packing: Packing) -> Self {
+        match (array, array.rows_of(plan), packing) {
+            _ if array <= Array::Partials => Self::Books,
+            (_, Some((pool, _)), Packing::ByPool) => Self::Pool(pool),
+            (Array::Holes(table), _, Packing::ByPool) => Self::Pool(table.into()),
+            _ => Self::Rest,
+        }
+    }
+}
+
 pub struct Layout {
     pub plan: Arc<Plan>,
     pub sizing: Sizing,
@@ -43,14 +73,14 @@ pub struct Layout {
     pub pools: Vec<Chunks>,
     /// The words in each slab.
     pub slabs: Vec<u64>,
+    shelves: BTreeMap<Shelf, Vec<Array>>,
     pub(super) homes: BTreeMap<Array, Home>,
     pub(super) planes: BTreeMap<Plane, (TableId, u64)>,
 }
 
 impl Layout {
-    pub fn new(plan: Arc<Plan>, rooms: &Sizes, sizing: Sizing) -> Result<Self> {
-        let pools = PoolId::all(&plan).map(|pool| Chunks::new(&plan, pool, rooms.of(pool), sizing));
-        let pools = pools.collect::<Result<Vec<_>>>()?;
+    pub fn new(plan: Arc<Plan>, rooms: &Sizes, sizing: Sizing, packing: Packing) -> Result<Self> {
+        let pools = Chunks::of_all(&plan, rooms, sizing)?;
         let worlds = rooms.worlds() as u64;
         let extents: Vec<_> = pools.iter().map(Chunks::extent).collect();
         let catalog = Catalog::new(&plan, worlds, &extents);
@@ -68,17 +98,34 @@ impl Layout {
         if reaches.any(|reach| reach > u32::MAX.into()) || arrays[&Array::Outbox] >= 1 << 31 {
             return Err(too_large("an array of this batch is too long for 32-bit addresses"));
         }
-        let (mut slabs, mut homes) = (vec![0], BTreeMap::new());
-        let first_column = arrays.keys().copied().find(|array| matches!(array, Array::Column(_)));
-        for (array, words) in arrays {
-            // Every thread reads the books. In a slab that a pass makes atomic they would miss the
-            // nearest cache, and all queue for one line of the next.
-            if Some(array) == first_column {
-                slabs.push(0);
-            }
-            homes.insert(array, place(&mut slabs, words, sizing.slab_words));
+        let mut shelves: BTreeMap<Shelf, Vec<Array>> = BTreeMap::new();
+        for array in arrays.keys() {
+            shelves.entry(Shelf::of(*array, &plan, packing)).or_default().push(*array);
         }
-        Ok(Self { plan, sizing, worlds: worlds as u32, log_entries, pools, slabs, homes, planes })
+        let (mut slabs, mut homes) = (Vec::new(), BTreeMap::new());
+        for shelved in shelves.values() {
+            slabs.push(0);
+            for array in shelved {
+                homes.insert(*array, place(&mut slabs, arrays[array], sizing.slab_words));
+            }
+        }
+        let worlds = worlds as u32;
+        Ok(Self { plan, sizing, worlds, log_entries, pools, slabs, shelves, homes, planes })
+    }
+
+    /// For each slab that growth from `old` leaves as it was, its number there.
+    pub(super) fn kept_slabs(&self, old: &Self) -> BTreeMap<usize, usize> {
+        let is_unchanged = |array: &Array| match array.rows_of(&self.plan) {
+            Some((pool, _)) => self.pool(pool) == old.pool(pool),
+            None => self.home(*array).words == old.home(*array).words,
+        };
+        let kept = self.shelves.iter().filter(|(shelf, arrays)| {
+            **shelf != Shelf::Books
+                && old.shelves.get(shelf) == Some(arrays)
+                && arrays.iter().all(is_unchanged)
+        });
+        let arrays = kept.flat_map(|(_, arrays)| arrays);
+        arrays.flat_map(|array| self.slabs_of(*array).zip(old.slabs_of(*array))).collect()
     }
 
     pub fn home(&self, array: Array) -> Home {

@@ -17,8 +17,8 @@ mod transfer;
 pub use catalog::{Array, Plane, SCAN_BLOCK, log_entries};
 pub use fields::{Clock, EventField, Note, PoolField, ReceiptField, WorldField};
 pub use heap::Heap;
-pub use layout::{Layout, MOST_LAPS};
-pub use pools::{MARKS_PER_WORD, PoolId};
+pub use layout::{Layout, MOST_LAPS, Packing};
+pub use pools::{Chunks, MARKS_PER_WORD, PoolId};
 pub use sizes::Sizes;
 pub use transfer::{Piece, Reader};
 

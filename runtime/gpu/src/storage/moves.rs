@@ -1,8 +1,7 @@
 //! Works out what growth must copy, in a number of transfers that does not depend on the worlds.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
-
-use myriad_world::executor::Pool;
 
 use super::pools::Chunks;
 use super::{Array, Layout, MARKS_PER_WORD, PoolId};
@@ -35,6 +34,8 @@ pub struct Moves {
     pub runs: Vec<Vec<Run>>,
     /// Those that fill each new slab.
     pub transfers: Vec<Vec<Transfer>>,
+    /// For each new slab that needs no filling, the old one that serves as it is.
+    pub kept: BTreeMap<usize, usize>,
 }
 
 /// Part of an array, with a word for each row of a pool or for each few.
@@ -52,7 +53,9 @@ impl Moves {
         let pools = old.pools.iter().zip(&new.pools).map(|(old, new)| runs(old, new));
         let runs: Vec<_> = pools.chain([vec![[0, 0, u32::MAX]]]).collect();
         let mut transfers: Vec<_> = new.slabs.iter().map(|_| Vec::new()).collect();
-        for Column { array, starts, words, runs: list, shift } in columns(old, new) {
+        let (kept, mut columns) = (new.kept_slabs(old), columns(old, new));
+        columns.retain(|column| !kept.contains_key(&new.home(column.array).slab));
+        for Column { array, starts, words, runs: list, shift } in columns {
             let moved = |word| new_row(&runs[list], word << shift) >> shift;
             for source in parts(old, array, starts[0], 0..words) {
                 let words = moved(source.words.start)..moved(source.words.end);
@@ -62,7 +65,7 @@ impl Moves {
                 }
             }
         }
-        Self { runs, transfers }
+        Self { runs, transfers, kept }
     }
 }
 
@@ -77,17 +80,11 @@ fn columns(old: &Layout, new: &Layout) -> Vec<Column> {
         columns.push(of_pool(Array::Marks, (*table).into(), starts, MARKS_PER_WORD.ilog2()));
     }
     for (&array, home) in &old.homes {
-        let (pool, layers) = match array {
-            Array::Column(column) => (column.table.into(), 1),
-            Array::Records(queue, _) => PoolId::of_records(&old.plan, queue),
-            Array::FreeSlots | Array::FreeGenerations => (old.pool_id(Pool::Free), 1),
-            Array::Books | Array::Constants => {
-                let (words, runs) = (home.words, old.pools.len());
-                columns.push(Column { array, starts: [0, 0], words, runs, shift: 0 });
-                continue;
-            }
-            _ => continue,
-        };
+        if matches!(array, Array::Books | Array::Constants) {
+            let (words, runs) = (home.words, old.pools.len());
+            columns.push(Column { array, starts: [0, 0], words, runs, shift: 0 });
+        }
+        let Some((pool, layers)) = array.rows_of(&old.plan) else { continue };
         for layer in 0..u64::from(layers) {
             let starts = [old, new].map(|layout| layer * u64::from(layout.pool(pool).capacity()));
             columns.push(of_pool(array, pool, starts, 0));

@@ -7,7 +7,7 @@ use myriad_kernel::ir::{Bound, QueueId, TableId};
 use myriad_world::executor::{Pool, Room};
 use myriad_world::plan::{Plan, Step, WORLD_TABLE};
 
-use super::Sizing;
+use super::{Sizes, Sizing};
 use crate::device::too_large;
 use crate::shader::LANES;
 
@@ -20,7 +20,7 @@ const LARGEST_DEFAULT_CHUNK: u64 = 4096;
 const MOST_POSITIONS: u64 = (1 << 31) - (1 << 25);
 
 /// A pool's number: the tables, then the queues, then the free list.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct PoolId(pub u32);
 
 impl PoolId {
@@ -94,7 +94,12 @@ pub struct Chunks {
 }
 
 impl Chunks {
-    pub fn new(plan: &Plan, pool: PoolId, rooms: &[u32], sizing: Sizing) -> Result<Self> {
+    /// Those of each pool.
+    pub fn of_all(plan: &Plan, rooms: &Sizes, sizing: Sizing) -> Result<Vec<Self>> {
+        PoolId::all(plan).map(|pool| Self::new(plan, pool, rooms.of(pool), sizing)).collect()
+    }
+
+    fn new(plan: &Plan, pool: PoolId, rooms: &[u32], sizing: Sizing) -> Result<Self> {
         let sizes = rooms.iter().copied().map(u64::from);
         let mean = sizes.clone().sum::<u64>() / rooms.len().max(1) as u64;
         let fitting = 1 << (mean / CHUNKS_PER_ROOM).clamp(1, LARGEST_DEFAULT_CHUNK).ilog2();
