@@ -38,6 +38,8 @@ struct Place {
     // Whether the world runs this step, and whether it also has this row.
     runs: bool,
     exists: bool,
+    // Where the rows end that `next_place` may go on to.
+    end: u32,
 }
 
 fn locate(pool: Pool, at: u32) -> Place {
@@ -46,6 +48,21 @@ fn locate(pool: Pool, at: u32) -> Place {
         world = owners(pool.first_chunk + (at >> pool.chunk_shift));
     }
     let first = pool_field(FIRST, pool.index, world);
+    let end = first + pool_field(USED, pool.index, world);
     let running = (at < pool.capacity) & runs(world);
-    return Place(at, world, first, at - first, running, running & (at - first < pool_field(USED, pool.index, world)));
+    return Place(at, world, first, at - first, running, running & (at < end), end);
+}
+
+// In a large pool a thread takes several rows of one chunk, a workgroup's width apart. It then
+// reads the books once for them all, and fewer workgroups are launched only to find no rows.
+fn first_place(pool: Pool, group: vec3u, lane: u32) -> Place {
+    let start = min(thread_index(group, 0u), pool.capacity >> pool.thread_shift) << pool.thread_shift;
+    var place = locate(pool, start + lane);
+    place.end = min(place.end, start + (LANES << pool.thread_shift));
+    return place;
+}
+
+fn next_place(place: Place) -> Place {
+    let at = place.at + LANES;
+    return Place(at, place.world, place.first, place.row + LANES, place.runs, at < place.end, place.end);
 }

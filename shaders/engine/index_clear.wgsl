@@ -1,11 +1,13 @@
-// Empties an index. A thread clears a cell, and also a member's links if the index ranks.
+// Empties an index's cells, and its members' nodes if it ranks.
 
 @compute @workgroup_size(LANES)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let at = thread_index(group, lane);
-    if locate(args.grid, at).exists { set_count(at, 0u); }
-    if RANKS {
-        if at < args.grid.capacity { set_root(at, 0u); }
-        if at < args.members.capacity { clear_links(at); }
+    for (var cell = first_place(args.grid, group, lane); cell.exists; cell = next_place(cell)) {
+        set_count(cell.at, 0u);
+    }
+    if !RANKS { return; }
+    for (var member = first_place(args.members, group, lane); member.exists; member = next_place(member)) {
+        clear_links(member.at);
+        set_nodes(lot_word(member.at), lot(member.at));
     }
 }

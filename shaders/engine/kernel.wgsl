@@ -1,5 +1,6 @@
-// Runs a model's kernel on each row. The executor writes `run_row`, and `finish_rows`, in which the
-// whole workgroup hands on what its rows have marked and summed.
+// Runs a model's kernel on each row. The executor writes `run_rows`, which takes `here` through the
+// thread's rows, and `open_rows` and `close_rows`, in which the whole workgroup hands on what its
+// rows mark and sum.
 
 var<private> here: Place;
 // A row goes on after its fault, but no longer writes outside itself.
@@ -15,14 +16,17 @@ fn check_loops() {
 
 @compute @workgroup_size(LANES)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    here = locate(args.table, thread_index(group, lane));
+    let start = first_place(args.table, group, lane);
+    here = start;
     open_tally(lane);
-    if here.exists { run_row(); }
+    open_rows(lane);
+    if here.exists { run_rows(); }
+    here = start;
     if HAS_LOOPS { check_loops(); }
     if faulted {
         set_world_field(FAULTED, here.world, 1u);
         halt(here.world);
     }
     close_tally(lane);
-    finish_rows(lane);
+    close_rows(lane);
 }

@@ -4,7 +4,12 @@
 // than a lot is long, however large the crowd, and no thread waits for another.
 //
 // A link is a member's position plus one, so that zero is none. The pass supplies `lot_of`, which
-// gives a high and a low word, and `lot_bits`, which says how many bits of each can differ.
+// gives a high and a low word, and `lot_bits`, which says how many bits of each can differ. A member's
+// node has `NODE_WORDS`, which begin with its two links and the count of members under the lower.
+
+fn child_word(member: u32, turns_up: bool) -> u32 { return NODE_WORDS * member + u32(turns_up); }
+fn lower_count_word(member: u32) -> u32 { return NODE_WORDS * member + 2u; }
+fn is_leaf(member: u32) -> bool { return (nodes(child_word(member, false)) | nodes(child_word(member, true))) == 0u; }
 
 fn is_upper(lot: vec2u, depth: u32) -> bool {
     let bits = lot_bits();
@@ -16,9 +21,9 @@ fn is_upper(lot: vec2u, depth: u32) -> bool {
 fn precedes(a: vec2u, b: vec2u) -> bool { return select(a.x < b.x, a.y < b.y, a.x == b.x); }
 
 fn clear_links(member: u32) {
-    set_child(2u * member, 0u);
-    set_child(2u * member + 1u, 0u);
-    set_lower_count(member, 0u);
+    set_nodes(child_word(member, false), 0u);
+    set_nodes(child_word(member, true), 0u);
+    set_nodes(lower_count_word(member), 0u);
 }
 
 // Follows a lot to the very bottom. The smaller lots are some of those on the path, and all of
@@ -30,8 +35,8 @@ fn rank_under(root: u32, lot: vec2u) -> u32 {
         let member = link - 1u;
         let turns_up = is_upper(lot, depth);
         smaller += u32(precedes(lot_of(member), lot));
-        if turns_up { smaller += lower_count(member); }
-        link = child(2u * member + u32(turns_up));
+        if turns_up { smaller += nodes(lower_count_word(member)); }
+        link = nodes(child_word(member, turns_up));
     }
     return smaller;
 }

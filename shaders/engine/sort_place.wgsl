@@ -16,10 +16,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let bucket = own_bucket();
     let size = bucket_size(bucket);
     var sorted = here.first + bucket_start(here.world, bucket);
-    if size <= LONGEST_LIST {
-        sorted += rank_in_list(sorted, size, lot_of(at));
-    } else {
-        sorted += rank_under(root(bucket), lot_of(at));
-    }
+    sorted += rank_in_list(sorted, min(size, LONGEST_LIST), lot_of(at));
+    if size > LONGEST_LIST { sorted += rank_under(root(bucket), lot_of(at)); }
     copy_member(here.world, here.row, sorted);
 }

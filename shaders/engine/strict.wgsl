@@ -1,8 +1,9 @@
 // The words here come from a uniform, so a driver cannot see through these functions, and so cannot
 // fuse or reassociate the float operations on either side of one.
 
-fn hide(word: u32) -> u32 { return word | args.zero; }
-fn hide_apart(word: u32) -> u32 { return word | args.other_zero; }
+// A sum, because a GPU has more units that add than that do logic.
+fn hide(word: u32) -> u32 { return word + args.zero; }
+fn hide_apart(word: u32) -> u32 { return word + args.other_zero; }
 fn flush(word: u32) -> u32 { return select(word, args.zero, (word & args.flush_mask) == 0u); }
 
 fn mul_high(a: u32, b: u32) -> u32 {

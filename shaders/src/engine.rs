@@ -19,6 +19,7 @@ parts! {
     GATE = "gate",
     INDEX = "index",
     INDEX_CLEAR = "index_clear",
+    INDEX_COUNT = "index_count",
     INDEX_LINK = "index_link",
     INDEX_RANK = "index_rank",
     KERNEL = "kernel",

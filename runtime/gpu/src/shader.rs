@@ -107,9 +107,16 @@ impl<'l> Shader<'l> {
     /// `args.name`, a `Pool`.
     pub fn pool(&mut self, name: &str, pool: impl Into<PoolId>) -> &mut Self {
         let pool = pool.into();
-        let chunks = self.layout.pool(pool);
-        let words = [pool.0, self.layout.first_chunk(pool), chunks.rows.ilog2(), chunks.capacity()];
-        self.records.push((format!("{name}: Pool"), words.into()));
+        self.pool_with(name, pool, self.layout.pool(pool).rows_per_thread)
+    }
+
+    /// The same, for a pass whose threads take fewer rows than they might.
+    pub fn pool_with(&mut self, name: &str, pool: PoolId, rows_per_thread: u32) -> &mut Self {
+        let (chunks, first_chunk) = (self.layout.pool(pool), self.layout.first_chunk(pool));
+        let [chunk_shift, thread_shift] = [chunks.rows, rows_per_thread].map(u32::ilog2);
+        let mut words = vec![pool.0, first_chunk, chunk_shift, thread_shift, chunks.capacity()];
+        words.resize(words.len().next_multiple_of(STRUCT_WORDS), 0);
+        self.records.push((format!("{name}: Pool"), words));
         self
     }
 
@@ -217,7 +224,7 @@ impl<'l> Shader<'l> {
     }
 }
 
-const POOL_MEMBERS: [&str; 4] = ["index", "first_chunk", "chunk_shift", "capacity"];
+const POOL_MEMBERS: [&str; 5] = ["index", "first_chunk", "chunk_shift", "thread_shift", "capacity"];
 
 fn declare_slab(number: usize, is_atomic: bool) -> String {
     let binding = FIRST_SLAB_BINDING as usize + number;

@@ -5,8 +5,8 @@ use myriad_shaders::engine;
 use myriad_world::plan::{Barrier, Change, GENERATION_COLUMN, SLOT_COLUMN};
 
 use super::queue::{
-    NO_PLANE, each_thread, marks_shader, record_word, scan_marks, start_of, with_counting,
-    with_taking,
+    MARKS_PER_THREAD, NO_PLANE, each_thread, marks_shader, record_word, scan_marks, start_of,
+    with_counting, with_taking,
 };
 use super::{Site, with_log};
 use crate::shader::{Shader, Stage};
@@ -63,7 +63,7 @@ fn holes(site: Site, table: TableId) -> Stage {
         .array("holes", Array::Holes(table))
         .number("dead_plane", start_of(site.layout, Plane::Dead(table)))
         .number("retired_plane", start_of(site.layout, Plane::Retired(table)))
-        .stage(site.layout.pool(table).capacity())
+        .stage(site.layout.pool(table).capacity() / MARKS_PER_THREAD)
 }
 
 /// A dispatch for each queue, of which the first also closes the holes that are left.

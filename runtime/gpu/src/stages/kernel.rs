@@ -8,13 +8,24 @@ use myriad_world::plan::{GENERATION_COLUMN, WORLD_TABLE};
 use super::Site;
 use super::reduce::{self, Total, with_strict_arithmetic, with_tree};
 use super::scan::Scan;
-use super::spelling::{Run, write_row_function};
+use super::spelling::{Run, write_rows_function};
 use crate::program::DevicePass;
 use crate::shader::{Shader, Stage};
-use crate::storage::{Array, Plane};
+use crate::storage::{Array, MOST_ROWS_PER_THREAD, Plane};
 
 /// More turns than a compiler would peel off a loop.
 const CANARY_TURNS: u32 = 4;
+
+/// The statements around a kernel's own.
+#[derive(Default)]
+struct Frame {
+    /// For the whole workgroup before its rows, for a thread after each, and for the workgroup after all.
+    open: String,
+    end_row: String,
+    close: String,
+    /// Whether they need each thread to have a single row.
+    has_one_row: bool,
+}
 
 pub(super) fn stages(site: Site, pass: &DevicePass) -> Vec<Stage> {
     let mut stages = match &pass.counter {
@@ -22,9 +33,11 @@ pub(super) fn stages(site: Site, pass: &DevicePass) -> Vec<Stage> {
         None => Vec::new(),
     };
     let totals: Vec<_> = pass.outputs.iter().copied().map(Total::Output).collect();
-    let mut shader = row_shader(site, pass.table, &pass.kernel, Run::Working);
-    let finish = ballots(&mut shader, pass) + &tile_reductions(&mut shader, pass.table, &totals);
-    stages.push(finished(shader, pass.table, &pass.kernel, &finish));
+    let mut shader = row_shader(site, &pass.kernel);
+    let mut frame = ballots(&mut shader, pass);
+    frame.close += &tile_reductions(&mut shader, pass.table, &totals);
+    frame.has_one_row = !totals.is_empty();
+    stages.push(finished(shader, pass.table, (&pass.kernel, Run::Working), frame));
     stages.extend(reduce::stages(site, pass.table, &totals));
     stages
 }
@@ -32,14 +45,15 @@ pub(super) fn stages(site: Site, pass: &DevicePass) -> Vec<Stage> {
 /// Counts each row's pushes, pauses the worlds that lack room, and finds where each row's records go.
 fn counting(site: Site, table: TableId, counter: &Kernel, queues: &[QueueId]) -> Vec<Stage> {
     let totals: Vec<_> = queues.iter().copied().map(Total::Records).collect();
-    let mut shader = row_shader(site, table, counter, Run::Counting);
-    let mut finish = tile_reductions(&mut shader, table, &totals);
+    let mut shader = row_shader(site, counter);
+    let mut close = tile_reductions(&mut shader, table, &totals);
     for queue @ QueueId(number) in queues {
         shader.array(format!("queue{number}_counts"), Array::Offsets(*queue));
-        finish +=
+        close +=
             &format!("if here.exists {{ set_queue{number}_counts(here.at, pushed{number}); }}\n");
     }
-    let mut stages = vec![finished(shader, table, counter, &finish)];
+    let frame = Frame { close, has_one_row: true, ..Frame::default() };
+    let mut stages = vec![finished(shader, table, (counter, Run::Counting), frame)];
     stages.extend(reduce::stages(site, table, &totals));
 
     let pools: Vec<_> =
@@ -57,20 +71,18 @@ fn counting(site: Site, table: TableId, counter: &Kernel, queues: &[QueueId]) ->
     stages
 }
 
-fn row_shader<'l>(site: Site<'l>, table: TableId, kernel: &Kernel, run: Run) -> Shader<'l> {
+fn row_shader<'l>(site: Site<'l>, kernel: &Kernel) -> Shader<'l> {
     let mut shader = site.shader("kernel");
     with_strict_arithmetic(&mut shader);
     let canary = (0..CANARY_TURNS).fold(1, |word, turn| word * 3 + turn);
     shader
         .code(engine::KERNEL)
-        .pool("table", table)
         .switch("HAS_LOOPS", has_loops(kernel))
         .number("canary_turns", CANARY_TURNS)
         .number("canary_result", canary);
     for (QueueId(queue), _) in kernel.pushes() {
         shader.code(format!("var<private> pushed{queue}: u32;"));
     }
-    write_row_function(&mut shader, table, kernel, run);
     shader
 }
 
@@ -78,16 +90,31 @@ fn has_loops(kernel: &Kernel) -> bool {
     kernel.ops().any(|op| *op == Op::Loop)
 }
 
-fn finished(mut shader: Shader, table: TableId, kernel: &Kernel, finish: &str) -> Stage {
-    let rows = shader.layout.pool(table).capacity();
-    let stage = shader.code(format!("fn finish_rows(lane: u32) {{\n{finish}}}")).stage(rows);
-    Stage { has_loops: has_loops(kernel), ..stage }
+fn finished(
+    mut shader: Shader,
+    table: TableId,
+    (kernel, run): (&Kernel, Run),
+    frame: Frame,
+) -> Stage {
+    let (chunks, has_loops) = (shader.layout.pool(table), has_loops(kernel));
+    // Looping rows gain nothing from sharing a thread, and would share a driver's limit on turns.
+    let has_one_row = frame.has_one_row || has_loops;
+    let rows_per_thread = if has_one_row { 1 } else { chunks.rows_per_thread };
+    write_rows_function(&mut shader, table, (kernel, run), has_one_row);
+    let stage = shader
+        .pool_with("table", table.into(), rows_per_thread)
+        .code(format!("fn open_rows(lane: u32) {{\n{}}}", frame.open))
+        .code(format!("fn end_row() {{\n{}}}", frame.end_row))
+        .code(format!("fn close_rows(lane: u32) {{\n{}}}", frame.close))
+        .stage(chunks.capacity() / rows_per_thread);
+    Stage { has_loops, ..stage }
 }
 
 /// The statements that mark the rows which died or pushed.
-fn ballots(shader: &mut Shader, pass: &DevicePass) -> String {
-    let mut votes = Vec::new();
+fn ballots(shader: &mut Shader, pass: &DevicePass) -> Frame {
+    let (mut votes, mut resets) = (Vec::new(), String::new());
     if pass.despawns() {
+        resets += "despawned = false;\n";
         shader.code("var<private> despawned: bool;");
         shader.array("generation", Array::column(pass.table, GENERATION_COLUMN));
         let retires = "despawned && generation(here.at) == 0xffffffffu";
@@ -95,27 +122,29 @@ fn ballots(shader: &mut Shader, pass: &DevicePass) -> String {
         votes.push((Plane::Retired(pass.table), retires.to_owned()));
     }
     for (queue, _) in pass.kernel.pushes() {
+        resets += &format!("pushed{} = 0u;\n", queue.0);
         if let Bound::AtMost(planes) = shader.layout.plan.queues[queue.index()].bound {
             let vote = |n| (Plane::Pushed(queue, n), format!("pushed{} > {n}u", queue.0));
             votes.extend((0..planes).map(vote));
         }
     }
-    if votes.is_empty() {
-        return String::new();
+    let mut frame = Frame::default();
+    if !votes.is_empty() {
+        shader.code(engine::BALLOT).array("marks", Array::Marks);
+        shader.constant("BALLOTS", votes.len() as u32);
+        shader.constant("MOST_ROWS_PER_THREAD", MOST_ROWS_PER_THREAD);
+        for (ballot, (plane, condition)) in votes.into_iter().enumerate() {
+            let start = shader.layout.plane(plane).expect("a barrier takes whatever a pass marks");
+            shader.number(format!("plane{ballot}"), start);
+            frame.open += &format!("open_ballot({ballot}u, lane);\n");
+            frame.end_row += &format!("vote({ballot}u, {condition});\n");
+            frame.close += &format!("close_ballot({ballot}u, lane, args.plane{ballot});\n");
+        }
+        frame.open += "workgroupBarrier();\n";
+        frame.close.insert_str(0, "workgroupBarrier();\n");
     }
-    shader
-        .code(engine::BALLOT)
-        .constant("BALLOTS", votes.len() as u32)
-        .array("marks", Array::Marks);
-    let [mut open, mut vote, mut close] = [const { String::new() }; 3];
-    for (ballot, (plane, condition)) in votes.into_iter().enumerate() {
-        let start = shader.layout.plane(plane).expect("a barrier takes whatever a pass marks");
-        shader.number(format!("plane{ballot}"), start);
-        open += &format!("open_ballot({ballot}u, lane);\n");
-        vote += &format!("vote({ballot}u, lane, {condition});\n");
-        close += &format!("close_ballot({ballot}u, lane, args.plane{ballot});\n");
-    }
-    [open, vote, close].join("workgroupBarrier();\n")
+    frame.end_row += &resets;
+    frame
 }
 
 /// The statements that reduce each tile's terms. The term of a world's own row is already the result.

@@ -8,10 +8,10 @@ use super::Site;
 use super::index::{with_linking, with_search_tree};
 use super::scan::Scan;
 use crate::shader::{Shader, Stage};
-use crate::storage::Array;
+use crate::storage::{Array, NODE_WORDS};
 
-/// Up to this size, comparing with every other member of a bucket costs less than a tree's atomics,
-/// since neighbouring threads read the same words.
+/// So many members of a bucket are listed, and any more form a tree. Comparing with each of a list
+/// costs less than a tree's atomics, since neighbouring threads read the same words.
 const LONGEST_LIST: u32 = 256;
 
 pub(super) fn stages(site: Site, sort: &Sort) -> Vec<Stage> {
@@ -30,7 +30,7 @@ pub(super) fn stages(site: Site, sort: &Sort) -> Vec<Stage> {
 
     let mut gather = shader(site, sort, "sort_gather", engine::SORT_GATHER);
     with_linking(&mut gather);
-    gather.atomic_array("count", Array::BucketCounts).array("listed", Array::BucketLists);
+    gather.array("count", Array::BucketCounts).array("listed", Array::BucketLists);
 
     let place = |columns: &[usize]| {
         let mut place = shader(site, sort, "sort_place", engine::SORT_PLACE);
@@ -48,7 +48,7 @@ pub(super) fn stages(site: Site, sort: &Sort) -> Vec<Stage> {
 
 fn shader<'l>(site: Site<'l>, sort: &Sort, name: &'static str, code: &str) -> Shader<'l> {
     let mut shader = site.shader(name);
-    with_search_tree(&mut shader);
+    with_search_tree(&mut shader, NODE_WORDS);
     let shift = sort.shift.map_or("0u".to_owned(), |number| shader.world_constant(number, "world"));
     let members: String =
         sort.sources.iter().map(|source| format!(" + {}", rows_of(source.table))).collect();
@@ -66,6 +66,8 @@ fn shader<'l>(site: Site<'l>, sort: &Sort, name: &'static str, code: &str) -> Sh
         .constant("LONGEST_LIST", LONGEST_LIST)
         .pool("sorted", sort.target)
         .pool("buckets", sort.starts.table)
+        .array("root", Array::Roots)
+        .array("arrival", Array::Arrivals)
         .array("prefixes", Array::BucketPrefixes)
         .array("blocks", Array::BucketBlocks);
     shader

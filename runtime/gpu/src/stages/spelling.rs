@@ -9,7 +9,10 @@ use myriad_world::plan::WORLD_TABLE;
 
 use super::tally::Tally;
 use crate::shader::Shader;
-use crate::storage::Array;
+use crate::storage::{Array, MOST_ROWS_PER_THREAD};
+
+/// With no more loads than this to a row, too few are under way at once to keep memory busy.
+const MOST_LOADED_AHEAD: usize = 2;
 
 /// Which of a pass's two runs a kernel is.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,16 +22,31 @@ pub enum Run {
     Working,
 }
 
-/// Writes `run_row`. It leaves its results in `despawned`, `pushed<queue>` and `term<slot>`.
-pub fn write_row_function(shader: &mut Shader, table: TableId, kernel: &Kernel, run: Run) {
+/// Writes `run_rows`. It leaves each row's results in `despawned`, `pushed<queue>` and
+/// `term<slot>`, and calls `end_row`.
+pub fn write_rows_function(
+    shader: &mut Shader,
+    table: TableId,
+    (kernel, run): (&Kernel, Run),
+    has_one_row: bool,
+) {
     let tally = Tally::of_kernel(shader.layout, table, kernel);
     tally.write(shader);
+    let loads = kernel.ops().filter(|op| matches!(op, Op::Load(_))).count();
+    let loads_ahead = !has_one_row && loads <= MOST_LOADED_AHEAD;
+    let [helpers, prologue, row_prologue] = Default::default();
     let mut speller =
-        Speller { shader, table, run, tally, helpers: BTreeSet::new(), prologue: BTreeSet::new() };
-    let body = print::wgsl(kernel, &mut |inst| speller.spell(&inst.op));
-    let Speller { helpers, prologue, .. } = speller;
-    shader.code(String::from_iter(helpers));
-    shader.code(format!("fn run_row() {{\n{}{body}}}", String::from_iter(prologue)));
+        Speller { shader, table, run, tally, loads_ahead, helpers, prologue, row_prologue };
+    let [uniforms, row] = print::wgsl(kernel, &mut |inst| speller.spell(&inst.op));
+    let Speller { helpers, prologue, row_prologue, .. } = speller;
+    let [helpers, prologue, row_prologue] =
+        [helpers, prologue, row_prologue].map(String::from_iter);
+    let mut rows = format!("{row_prologue}{row}end_row();\n");
+    if !has_one_row {
+        rows =
+            format!("loop {{\n{rows}here = next_place(here);\nif !here.exists {{ break; }}\n}}\n");
+    }
+    shader.code(helpers).code(format!("fn run_rows() {{\n{prologue}{uniforms}{rows}}}"));
 }
 
 struct Speller<'s, 'l> {
@@ -36,9 +54,11 @@ struct Speller<'s, 'l> {
     table: TableId,
     run: Run,
     tally: Tally,
-    /// Declarations that go before the function, and statements that open it.
+    loads_ahead: bool,
+    /// Declarations that go before the function, and statements that open it and each row.
     helpers: BTreeSet<String>,
     prologue: BTreeSet<String>,
+    row_prologue: BTreeSet<String>,
 }
 
 impl Speller<'_, '_> {
@@ -58,6 +78,7 @@ impl Speller<'_, '_> {
                 let total = self.column(ColumnRef { table: WORLD_TABLE, column: *column });
                 format!("{total}({})", self.first_row(WORLD_TABLE))
             }
+            Op::Load(column) if self.loads_ahead => self.load_ahead(own(*column)),
             Op::Load(column) => format!("{}(here.at)", self.column(own(*column))),
             Op::Store { column, value } => {
                 format!("set_{}(here.at, {value});", self.column(own(*column)))
@@ -85,6 +106,21 @@ impl Speller<'_, '_> {
         let name = format!("table{}_column{}", column.table.0, column.column.0);
         self.shader.array(&name, Array::Column(column));
         name
+    }
+
+    /// The row's word of a column that the thread loads for all its rows at once.
+    fn load_ahead(&mut self, column: ColumnRef) -> String {
+        let name = self.column(column);
+        let load = |row| {
+            let at = format!("here.at + {row}u * LANES");
+            format!("if {at} < here.end {{ ahead_{name}[{row}] = {name}({at}); }}\n")
+        };
+        let loads: String = (0..MOST_ROWS_PER_THREAD).map(load).collect();
+        self.prologue.insert(format!("var ahead_{name}: vec4u;\n{loads}"));
+        self.row_prologue.insert(format!(
+            "let own_{name} = ahead_{name}.x; ahead_{name} = ahead_{name}.yzww;\n"
+        ));
+        format!("own_{name}")
     }
 
     /// The position of the world's first row in a table.
@@ -132,7 +168,7 @@ impl Speller<'_, '_> {
             "fn queue{number}_before(at: u32) -> u32 {{\n\
              return queue{number}_prefixes(at) + queue{number}_blocks(at / SCAN_BLOCK);\n}}\n"
         ));
-        self.prologue.insert(format!(
+        self.row_prologue.insert(format!(
             "let first_record{number} = pool_field(FIRST, {pool}u, here.world) \
              + queue{number}_before(here.at) - queue{number}_before(here.first);\n"
         ));

@@ -10,6 +10,9 @@ use crate::shader::LANES;
 
 /// The items that one workgroup scans.
 pub const SCAN_BLOCK: u32 = 4 * LANES;
+/// The words in a node of a search tree. An index adds the member's lot.
+pub const NODE_WORDS: u32 = 3;
+pub const RANKED_NODE_WORDS: u32 = NODE_WORDS + 1;
 
 /// A run of words in the heap. Those up to the columns are the engine's books.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,10 +46,12 @@ pub enum Array {
     OffsetBlocks(QueueId),
     /// During a barrier, the dead rows of a table.
     Holes(TableId),
-    /// While an index ranks or a sort runs, the tree of each cell or bucket.
+    /// While an index ranks or a sort runs, each member's node in a search tree.
+    Nodes,
+    /// The root of each crowded bucket.
     Roots,
-    Children,
-    LowerCounts,
+    /// How many members of its bucket were counted before each.
+    Arrivals,
     /// The members of each bucket. Between sorts these are all zero.
     BucketCounts,
     /// Their prefix sums within blocks, and those of the blocks.
@@ -184,12 +189,6 @@ impl Catalog {
         }
     }
 
-    fn add_search_trees(&mut self, roots: u64, members: u64) {
-        self.need(Array::Roots, roots);
-        self.need(Array::Children, 2 * members);
-        self.need(Array::LowerCounts, members);
-    }
-
     fn add_step(&mut self, plan: &Plan, step: &Step, worlds: u64, pools: &[Extent]) {
         let rows = |table: TableId| pools[table.index()].rows;
         let notes = worlds * u64::from(Note::COUNT) * pools.len() as u64;
@@ -200,13 +199,15 @@ impl Catalog {
                 self.need(Array::Partials, 2 * outputs * pools[pass.table.index()].tiles);
             }
             Step::Index(index) => {
-                let ranked = |table| index.ranking.map_or(0, |_| rows(table));
-                self.add_search_trees(ranked(index.count.table), ranked(index.members));
+                let ranked = index.ranking.map_or(0, |_| rows(index.members));
+                self.need(Array::Nodes, u64::from(RANKED_NODE_WORDS) * ranked);
             }
             Step::Barrier(_) => self.need(Array::Notes, notes),
             Step::Sort(sort) => {
                 let (buckets, members) = (rows(sort.starts.table), rows(sort.target));
-                self.add_search_trees(buckets, members);
+                self.need(Array::Nodes, u64::from(NODE_WORDS) * members);
+                self.need(Array::Roots, buckets);
+                self.need(Array::Arrivals, members);
                 self.need(Array::BucketCounts, buckets);
                 self.need(Array::BucketPrefixes, buckets);
                 self.need(Array::BucketBlocks, buckets.div_ceil(SCAN_BLOCK.into()));

@@ -14,11 +14,11 @@ mod pools;
 mod sizes;
 mod transfer;
 
-pub use catalog::{Array, Plane, SCAN_BLOCK, log_entries};
+pub use catalog::{Array, NODE_WORDS, Plane, RANKED_NODE_WORDS, SCAN_BLOCK, log_entries};
 pub use fields::{Clock, EventField, Note, PoolField, ReceiptField, WorldField};
 pub use heap::Heap;
 pub use layout::{Layout, MOST_LAPS, Packing};
-pub use pools::{Chunks, MARKS_PER_WORD, PoolId};
+pub use pools::{Chunks, MARKS_PER_WORD, MOST_ROWS_PER_THREAD, PoolId};
 pub use sizes::Sizes;
 pub use transfer::{Piece, Reader};
 

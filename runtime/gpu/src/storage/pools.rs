@@ -16,6 +16,10 @@ pub const MARKS_PER_WORD: u32 = u32::BITS;
 /// Unless told otherwise, a chunk is at most this fraction of the mean room, which bounds waste.
 const CHUNKS_PER_ROOM: u64 = 8;
 const LARGEST_DEFAULT_CHUNK: u64 = 4096;
+/// The most rows that one thread takes in a pass. Those of a thread are the words of a `vec4u`.
+pub const MOST_ROWS_PER_THREAD: u32 = 4;
+/// A thread takes several rows only while this many are left, which fill a large GPU twice.
+const FEWEST_SHARING_THREADS: u32 = 1 << 19;
 /// Positions, and twice positions, must fit a word.
 const MOST_POSITIONS: u64 = (1 << 31) - (1 << 25);
 
@@ -89,6 +93,8 @@ pub fn has_deaths(plan: &Plan, table: TableId) -> bool {
 pub struct Chunks {
     /// The rows in a chunk.
     pub rows: u32,
+    /// The rows that a thread takes in a pass that can share them out, a power of two.
+    pub rows_per_thread: u32,
     /// The position of each world's first row, and then the end.
     firsts: Vec<u32>,
 }
@@ -113,7 +119,13 @@ impl Chunks {
             }
             firsts.push(end as u32);
         }
-        Ok(Self { rows, firsts })
+        let affordable = match sizing.chunk_rows {
+            Some(_) => MOST_ROWS_PER_THREAD,
+            None => end as u32 / FEWEST_SHARING_THREADS,
+        };
+        let rows_per_thread =
+            1 << affordable.min(rows / LANES).clamp(1, MOST_ROWS_PER_THREAD).ilog2();
+        Ok(Self { rows, rows_per_thread, firsts })
     }
 
     pub fn first(&self, world: usize) -> u32 {
@@ -128,6 +140,11 @@ impl Chunks {
     /// The positions of all the worlds together.
     pub fn capacity(&self) -> u32 {
         self.firsts[self.firsts.len() - 1]
+    }
+
+    /// The threads of such a pass.
+    pub fn threads(&self) -> u32 {
+        self.capacity() / self.rows_per_thread
     }
 
     /// The rows that a workgroup can reduce together, since they belong to one world.

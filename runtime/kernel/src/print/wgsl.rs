@@ -3,13 +3,16 @@
 use super::{COST_OF_A_BRANCH, Language, Spell, list, local_arrays, print, table_length, values};
 use crate::ir::{Binary, Inst, Kernel, Op, Type, Unary, Value};
 
-/// The body of a function that runs one row. It calls `flush`, `hide`, `hide_apart` and
-/// `mul_high`, which the executor supplies. What `spell` writes runs only where its guard holds.
-pub fn wgsl(kernel: &Kernel, spell: Spell) -> String {
+/// The statements that run once for any rows of a world, and those that then run each row. They
+/// call `flush`, `hide`, `hide_apart` and `mul_high`, which the executor supplies. What `spell`
+/// writes runs only where its guard holds.
+pub fn wgsl(kernel: &Kernel, spell: Spell) -> [String; 2] {
     let arrays = local_arrays(kernel)
         .map(|(array, length)| format!("var a{array}: array<u32, {length}>;\n"));
-    arrays.collect::<String>()
-        + &print::<Wgsl>(kernel, &values(0..kernel.insts.len()), COST_OF_A_BRANCH, spell)
+    let uniforms = kernel.insts.partition_point(|inst| inst.uniform);
+    let [once, each] = [0..uniforms, uniforms..kernel.insts.len()]
+        .map(|insts| print::<Wgsl>(kernel, &values(insts), COST_OF_A_BRANCH, spell));
+    [arrays.collect::<String>() + &once, each]
 }
 
 struct Wgsl;
