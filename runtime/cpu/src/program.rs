@@ -8,13 +8,13 @@ use std::sync::Arc;
 use libloading::Library;
 use myriad_kernel::ir::ColumnId;
 use myriad_kernel::{Code, Error, Result};
+use myriad_world::join::{Join, with_joins};
 use myriad_world::plan::Plan;
 use tempfile::TempDir;
 
 use crate::cache::Cache;
 use crate::compiler::Compiler;
 use crate::generate::{PassFunctions, Signature, generate};
-use crate::join::{Join, with_joins};
 use crate::prelude::abi::Entry;
 
 pub struct Program {

@@ -10,6 +10,7 @@ mod digest;
 mod event;
 pub mod executor;
 mod history;
+pub mod join;
 mod metrics;
 mod model;
 mod numerics;

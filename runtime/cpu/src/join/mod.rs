@@ -4,11 +4,11 @@
 //! sift those out, and only the rest, the *contenders*, are indexed, in just the cells they share.
 
 mod cell_set;
-mod pairing;
 
 use std::mem::take;
 
 use myriad_kernel::ir::ColumnId;
+use myriad_world::join::{Join, rival};
 use myriad_world::plan::{Index, Plan};
 
 use crate::index::{Counts, Task, Written};
@@ -16,7 +16,6 @@ use crate::storage::indexes;
 use crate::team::Team;
 use crate::world::World;
 use cell_set::{CellSet, Numbering};
-pub use pairing::{Join, with_joins};
 
 /// The row, cell, lot and rank of a contender.
 const CONTENDER_WORDS: usize = 4;
@@ -24,7 +23,7 @@ const CONTENDER_WORDS: usize = 4;
 /// The working space that the joins of a plan may need, with so many rows in each table.
 pub fn spare_words(plan: &Plan, rows: impl Fn(usize) -> u64) -> Option<u64> {
     let words = |index: &Index| {
-        let rival = pairing::rival(index)?;
+        let rival = rival(index)?;
         let other = indexes(plan).find(|other| other.count == rival)?;
         let members = rows(index.members.index()) + rows(other.members.index());
         Some(CONTENDER_WORDS as u64 * members + CellSet::words(rows(rival.table.index())))

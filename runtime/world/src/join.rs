@@ -2,12 +2,14 @@
 
 use myriad_kernel::ir::{Binary, ColumnRef, Op};
 use myriad_kernel::{Result, passes};
-use myriad_world::plan::{Index, Pass, Plan, Step};
+
+use crate::plan::{Index, Pass, Plan, Step};
 
 /// Two indexes of one grid that serve only to match the members of one with those of the other.
 /// In place of a rank, a member gets 1 if that is below the other side's count, and otherwise 0.
 #[derive(Clone, Copy)]
 pub struct Join {
+    /// The indexes, in the order of their steps.
     pub sides: [Index; 2],
     /// The sides' positions in [`Plan::steps`]. All the work is done at the second.
     pub positions: [usize; 2],
@@ -37,6 +39,7 @@ pub fn with_joins(plan: &Plan) -> Result<(Plan, Vec<Join>)> {
     Ok((joined, joins))
 }
 
+/// The column that an index's ranks are only ever compared with, if there is one.
 pub fn rival(index: &Index) -> Option<ColumnRef> {
     index.ranking?.rival
 }
