@@ -1,14 +1,12 @@
 // Turns the links into ranks and counts. The root of a crowd counts it, and a sweep through the
 // cells finds those with one member.
 
-const PAST_EVERY_LOT = vec2(1u, 0xffffffffu);
-
 fn settle(member: Place) -> u32 {
     let root = rank(member.at);
     if root == member.at + 1u {
         if is_leaf(member.at) { return 0u; }
         let cell = pool_field(FIRST, args.grid.index, member.world) + cell_row(member.at);
-        set_count(cell, rank_under(root, PAST_EVERY_LOT));
+        set_count(cell, members_under(root));
     }
     return rank_under(root, lot_of(member.at));
 }

@@ -3,11 +3,6 @@
 
 fn is_marked(plane: u32, at: u32) -> bool { return ((marks(plane + at / 32u) >> (at % 32u)) & 1u) != 0u; }
 
-// Few rows are marked, so a thread that visits them looks at several side by side: these bits.
-fn marks_of_thread(plane: u32, thread: u32) -> u32 {
-    return extractBits(marks(plane + thread / (32u / MARKS_PER_THREAD)), thread * MARKS_PER_THREAD % 32u, MARKS_PER_THREAD);
-}
-
 fn marks_before(plane: u32, at: u32) -> u32 {
     let word = plane + at / 32u;
     let earlier = marks(word) & ((1u << (at % 32u)) - 1u);

@@ -1,37 +1,27 @@
 // Hands each record of one queue, with its number, to `take_record`.
 //
-// A counted queue is dense, and has a thread for each record. In a bounded one a thread has a few
-// parents, each of whose n-th record is marked in the n-th plane and stored in the n-th layer.
+// A counted queue is dense, and has a thread for each record. In a bounded one, a parent's n-th
+// record is marked in the n-th plane and stored in the n-th layer.
 
 fn take_records(thread: u32) {
     if PLANES > 0u {
-        take_marked_records(thread);
+        visit_marked_rows(args.source, args.first_plane, thread);
         return;
     }
     let place = locate(args.source, thread);
     if place.exists { take_record(place.world, note(RECORD_ORIGIN, args.queue, place.world) + place.row, thread); }
 }
 
-fn take_marked_records(thread: u32) {
-    if thread >= args.source.capacity / MARKS_PER_THREAD { return; }
-    var parents = marks_of_thread(args.first_plane, thread);
-    if parents == 0u { return; }
-    let place = locate(args.source, thread * MARKS_PER_THREAD);
-    if !place.runs { return; }
-
+fn visit_marked(parent: Place, earlier: u32) {
     let plane_words = args.source.capacity / 32u;
-    var number = note(RECORD_ORIGIN, args.queue, place.world);
-    for (var plane = 0u; plane < PLANES; plane++) {
-        number += marks_before(args.first_plane + plane * plane_words, place.at);
+    var number = note(RECORD_ORIGIN, args.queue, parent.world) + earlier;
+    for (var plane = 1u; plane < PLANES; plane++) {
+        number += marks_before(args.first_plane + plane * plane_words, parent.at);
     }
-    for (; parents != 0u; parents &= parents - 1u) {
-        let at = place.at + firstTrailingBit(parents);
-        var layer = 0u;
-        loop {
-            take_record(place.world, number, layer * args.source.capacity + at);
-            number++;
-            layer++;
-            if layer >= PLANES || !is_marked(args.first_plane + layer * plane_words, at) { break; }
-        }
+    var layer = 0u;
+    loop {
+        take_record(parent.world, number + layer, layer * args.source.capacity + parent.at);
+        layer++;
+        if layer >= PLANES || !is_marked(args.first_plane + layer * plane_words, parent.at) { break; }
     }
 }

@@ -40,3 +40,6 @@ fn rank_under(root: u32, lot: vec2u) -> u32 {
     }
     return smaller;
 }
+
+// The rank of a lot that turns up at every step, and is past every other.
+fn members_under(root: u32) -> u32 { return rank_under(root, vec2(0xffffffffu)); }

@@ -6,6 +6,7 @@ use std::ops::Range;
 use myriad_kernel::ir::{Bound, ColumnId, Kernel, Op, Profile, QueueId, TableId};
 use myriad_kernel::{Error, Result, passes};
 use myriad_world::executor::{Lease, Pool};
+use myriad_world::join::{Join, with_joins};
 use myriad_world::plan::{Barrier, Index, Output, Pass, Plan, Repeat, Resize, Scan, Sort, Step};
 
 use crate::storage::log_entries;
@@ -27,6 +28,8 @@ pub enum Work {
     Gate(Option<ColumnId>),
     Pass(DevicePass),
     Index(Index),
+    /// In place of each of two indexes. The second does the work of both.
+    Join(Option<Join>),
     /// It names only the deaths and queues that a pass before it has written, since marks are never
     /// cleared.
     Barrier(Barrier),
@@ -68,6 +71,7 @@ struct Intents {
 
 impl Program {
     pub fn new(plan: &Plan) -> Result<Self> {
+        let (plan, joins) = &with_joins(plan)?;
         let first_tick_step = plan.setup.len() + 2;
         let tick = first_tick_step..first_tick_step + plan.tick.len();
         let mut program = Self { works: Vec::new(), entries: vec![0], tick, loops: Vec::new() };
@@ -77,6 +81,13 @@ impl Program {
         program.add_phase(plan, &plan.tick)?;
         program.add_phase(plan, &plan.measure)?;
         program.add(Work::Readings, plan.readings.len() as u32);
+        for join in joins {
+            // A gate goes before the setup, and another before the tick.
+            let [first, second] =
+                join.positions.map(|at| at + 1 + usize::from(at >= plan.setup.len()));
+            (program.works[first], program.works[second]) =
+                (Work::Join(None), Work::Join(Some(*join)));
+        }
         Ok(program)
     }
 

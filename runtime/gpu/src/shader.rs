@@ -151,7 +151,7 @@ impl<'l> Shader<'l> {
         self
     }
 
-    /// Those, and `add_name`, `max_name` and `claim_name`, which writes only over a zero. Each
+    /// Those, and `add_name`, `max_name`, `or_name` and `claim_name`, which writes only over a zero. Each
     /// takes the same arguments as `set_name`, and gives the word that was there.
     pub fn atomic_array(&mut self, name: impl Display, array: Array) -> &mut Self {
         self.atomic_arrays.insert(name.to_string());
@@ -264,8 +264,8 @@ impl Accessors<'_> {
 
     fn atomic(&self) -> String {
         let name = self.name;
-        let add = self.find(|word, _| format!("found = atomicAdd(&{word}, word);"));
-        let max = self.find(|word, _| format!("found = atomicMax(&{word}, word);"));
+        let [add, max, or] = ["atomicAdd", "atomicMax", "atomicOr"]
+            .map(|atomic| self.find(|word, _| format!("found = {atomic}(&{word}, word);")));
         // The exchange is weak: it may fail although it found a zero.
         let claim = self.find(|word, _| {
             format!(
@@ -278,7 +278,7 @@ impl Accessors<'_> {
                 "fn {verb}_{name}(i: u32, word: u32) -> u32 {{ var found: u32; {body} return found; }}\n"
             )
         };
-        [("add", add), ("max", max), ("claim", claim)].map(function).concat()
+        [("add", add), ("max", max), ("or", or), ("claim", claim)].map(function).concat()
     }
 
     /// Applies `statement` to word `i`, in whichever slab holds it.

@@ -39,8 +39,13 @@ pub fn with_joins(plan: &Plan) -> Result<(Plan, Vec<Join>)> {
     Ok((joined, joins))
 }
 
-/// The column that an index's ranks are only ever compared with, if there is one.
-pub fn rival(index: &Index) -> Option<ColumnRef> {
+/// The index with which a join may match this one's members. This is quick, and names every join.
+pub fn partner<'p>(plan: &'p Plan, index: &Index) -> Option<&'p Index> {
+    let rival = rival(index)?;
+    indexes(plan).map(|(_, other)| other).find(|other| other.count == rival)
+}
+
+fn rival(index: &Index) -> Option<ColumnRef> {
     index.ranking?.rival
 }
 

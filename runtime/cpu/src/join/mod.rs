@@ -8,7 +8,7 @@ mod cell_set;
 use std::mem::take;
 
 use myriad_kernel::ir::ColumnId;
-use myriad_world::join::{Join, rival};
+use myriad_world::join::{Join, partner};
 use myriad_world::plan::{Index, Plan};
 
 use crate::index::{Counts, Task, Written};
@@ -23,10 +23,9 @@ const CONTENDER_WORDS: usize = 4;
 /// The working space that the joins of a plan may need, with so many rows in each table.
 pub fn spare_words(plan: &Plan, rows: impl Fn(usize) -> u64) -> Option<u64> {
     let words = |index: &Index| {
-        let rival = rival(index)?;
-        let other = indexes(plan).find(|other| other.count == rival)?;
+        let other = partner(plan, index)?;
         let members = rows(index.members.index()) + rows(other.members.index());
-        Some(CONTENDER_WORDS as u64 * members + CellSet::words(rows(rival.table.index())))
+        Some(CONTENDER_WORDS as u64 * members + CellSet::words(rows(index.count.table.index())))
     };
     indexes(plan).filter_map(words).max()
 }

@@ -5,8 +5,8 @@ use myriad_shaders::engine;
 use myriad_world::plan::{Barrier, Change, GENERATION_COLUMN, SLOT_COLUMN};
 
 use super::queue::{
-    MARKS_PER_THREAD, NO_PLANE, each_thread, marks_shader, record_word, scan_marks, start_of,
-    with_counting, with_taking,
+    NO_PLANE, each_thread, marks_shader, record_word, scan_marks, start_of, with_counting,
+    with_marked_rows, with_taking,
 };
 use super::{Site, with_log};
 use crate::shader::{Shader, Stage};
@@ -58,12 +58,14 @@ fn plan(site: Site, barrier: &Barrier) -> Stage {
 fn holes(site: Site, table: TableId) -> Stage {
     let mut shader = marks_shader(site, "barrier_holes", engine::BARRIER_HOLES);
     with_ids(&mut shader, table);
+    let threads = with_marked_rows(&mut shader, table.into());
     shader
+        .code(engine::THREADS)
         .pool("table", table)
         .array("holes", Array::Holes(table))
         .number("dead_plane", start_of(site.layout, Plane::Dead(table)))
         .number("retired_plane", start_of(site.layout, Plane::Retired(table)))
-        .stage(site.layout.pool(table).capacity() / MARKS_PER_THREAD)
+        .stage(threads)
 }
 
 /// A dispatch for each queue, of which the first also closes the holes that are left.

@@ -3,6 +3,7 @@
 mod barrier;
 mod control;
 mod index;
+mod join;
 mod kernel;
 mod publish;
 mod queue;
@@ -28,6 +29,7 @@ pub fn of(program: &Program, layout: &Layout, most_slabs: usize) -> Vec<Vec<Stag
             Work::Gate(stop) => stop.iter().map(|stop| control::gate(site, *stop)).collect(),
             Work::Pass(pass) => kernel::stages(site, pass),
             Work::Index(index) => index::stages(site, index),
+            Work::Join(join) => join.iter().flat_map(|join| join::stages(site, join)).collect(),
             Work::Barrier(barrier) => barrier::stages(site, barrier),
             Work::Resize(resize) => vec![control::resize(site, resize)],
             Work::Sort(sort) => sort::stages(site, sort),

@@ -10,8 +10,8 @@ use crate::shader::{Shader, Stage};
 use crate::storage::{Array, Layout, MARKS_PER_WORD, Note, Plane, PoolId};
 
 pub const NO_PLANE: u32 = u32::MAX;
-/// The rows that one thread searches for marks. Their words of a column are one access to memory.
-pub const MARKS_PER_THREAD: u32 = 8;
+/// The rows that one thread searches for marks.
+const MARKS_PER_THREAD: u32 = 8;
 
 /// Counts the marks of every plane at once.
 pub fn scan_marks(site: Site) -> Vec<Stage> {
@@ -33,7 +33,6 @@ pub fn marks_shader<'l>(site: Site<'l>, name: &'static str, code: &str) -> Shade
         .code(code)
         .enumeration(Note::NAMES)
         .constant("NO_PLANE", NO_PLANE)
-        .constant("MARKS_PER_THREAD", MARKS_PER_THREAD)
         .array("marks", Array::Marks)
         .array("prefixes", Array::MarkPrefixes)
         .array("blocks", Array::MarkBlocks)
@@ -72,6 +71,12 @@ pub fn with_counting(shader: &mut Shader, queues: &[QueueId]) {
     shader.code(engine::QUEUE_COUNT).list("queues", ("Queue", members), &queues);
 }
 
+/// Adds `marked_rows.wgsl`, and gives how many threads must call it for a plane of this pool.
+pub fn with_marked_rows(shader: &mut Shader, pool: PoolId) -> u32 {
+    shader.code(engine::MARKED_ROWS).constant("MARKS_PER_THREAD", MARKS_PER_THREAD);
+    shader.layout.pool(pool).capacity() / MARKS_PER_THREAD
+}
+
 /// Adds `queue_take.wgsl`, and gives how many threads must call it. `copy` is the body of
 /// `copy_record(record, at)`.
 pub fn with_taking(shader: &mut Shader, queue: QueueId, copy: &str) -> u32 {
@@ -84,7 +89,8 @@ pub fn with_taking(shader: &mut Shader, queue: QueueId, copy: &str) -> u32 {
         .pool("source", source)
         .number("queue", layout.pool_id(Pool::Records(queue)).0)
         .number("first_plane", start_of(layout, Plane::Pushed(queue, 0)));
-    layout.pool(source).capacity() / if planes_of(layout, queue) > 0 { MARKS_PER_THREAD } else { 1 }
+    let searchers = with_marked_rows(shader, source);
+    if planes_of(layout, queue) > 0 { searchers } else { layout.pool(source).capacity() }
 }
 
 /// An expression for a word of `record`.

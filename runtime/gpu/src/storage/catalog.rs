@@ -2,6 +2,7 @@
 
 use myriad_kernel::ir::{Bound, ColumnId, ColumnRef, QueueId, TableId};
 use myriad_world::executor::Pool;
+use myriad_world::join::partner;
 use myriad_world::plan::{Plan, Step, WORLD_TABLE};
 
 use super::pools::{Extent, has_deaths};
@@ -10,9 +11,12 @@ use crate::shader::LANES;
 
 /// The items that one workgroup scans.
 pub const SCAN_BLOCK: u32 = 4 * LANES;
-/// The words in a node of a search tree. An index adds the member's lot.
+/// The words in a node of a search tree. An index adds the member's lot, and a join two more.
 pub const NODE_WORDS: u32 = 3;
 pub const RANKED_NODE_WORDS: u32 = NODE_WORDS + 1;
+pub const JOINED_NODE_WORDS: u32 = NODE_WORDS + 3;
+/// A cell has a bit of [`Array::Visits`] for each side of a join.
+pub const CELLS_PER_VISIT_WORD: u32 = u32::BITS / 2;
 
 /// A run of words in the heap. Those up to the columns are the engine's books.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,6 +33,8 @@ pub enum Array {
     Log,
     /// How many words of the outbox have been asked for in this leg.
     OutboxFill,
+    /// How many nodes the join that is running has.
+    Contenders,
     /// Every [`Plane`], so that one scan serves a whole barrier.
     Marks,
     /// The marks before each word within its block, and before each block.
@@ -48,6 +54,8 @@ pub enum Array {
     Holes(TableId),
     /// While an index ranks or a sort runs, each member's node in a search tree.
     Nodes,
+    /// While a join runs, which of its sides are in each cell. Between joins these are all zero.
+    Visits,
     /// The root of each crowded bucket.
     Roots,
     /// How many members of its bucket were counted before each.
@@ -112,6 +120,7 @@ impl Catalog {
         catalog.owned.push((Array::Owners, pools.iter().map(|pool| pool.chunks).sum()));
         catalog.owned.push((Array::Log, worlds * u64::from(log_entries_of(plan))));
         catalog.owned.push((Array::OutboxFill, 1));
+        catalog.owned.push((Array::Contenders, 1));
         catalog.need(Array::Outbox, 0);
         for free in [Array::FreeSlots, Array::FreeGenerations] {
             catalog.owned.push((free, pools[PoolId::of(plan, Pool::Free).index()].rows));
@@ -201,6 +210,12 @@ impl Catalog {
             Step::Index(index) => {
                 let ranked = index.ranking.map_or(0, |_| rows(index.members));
                 self.need(Array::Nodes, u64::from(RANKED_NODE_WORDS) * ranked);
+                if let Some(other) = partner(plan, index) {
+                    let members = rows(index.members) + rows(other.members);
+                    self.need(Array::Nodes, u64::from(JOINED_NODE_WORDS) * members);
+                    let cells = rows(index.count.table);
+                    self.need(Array::Visits, cells.div_ceil(CELLS_PER_VISIT_WORD.into()));
+                }
             }
             Step::Barrier(_) => self.need(Array::Notes, notes),
             Step::Sort(sort) => {

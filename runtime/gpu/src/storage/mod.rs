@@ -14,7 +14,10 @@ mod pools;
 mod sizes;
 mod transfer;
 
-pub use catalog::{Array, NODE_WORDS, Plane, RANKED_NODE_WORDS, SCAN_BLOCK, log_entries};
+pub use catalog::{
+    Array, CELLS_PER_VISIT_WORD, JOINED_NODE_WORDS, NODE_WORDS, Plane, RANKED_NODE_WORDS,
+    SCAN_BLOCK, log_entries,
+};
 pub use fields::{Clock, EventField, Note, PoolField, ReceiptField, WorldField};
 pub use heap::Heap;
 pub use layout::{Layout, MOST_LAPS, Packing};

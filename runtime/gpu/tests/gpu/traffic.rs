@@ -87,7 +87,7 @@ fn a_large_batch_that_pauses_at_once_launches_few_idle_ticks() {
     let mut batch = gpu.start(plan.clone(), &[world]).unwrap();
     let reports = batch.run(Lease::Ticks { until: 1000, measured: false }).unwrap();
     assert!(matches!(reports[0].status, Status::Paused(_)));
-    assert!(batch.traffic().dispatches < 50, "{:?}", batch.traffic());
+    assert!(batch.traffic().dispatches < 100, "{:?}", batch.traffic());
 }
 
 #[test]
