@@ -174,7 +174,7 @@ pub fn compile(
 
 #[allow(
     unsafe_code,
-    reason = "wgpu's own count of each loop's turns slows neighbour loops by a third"
+    reason = "wgpu's own count of each loop's turns slows neighbour loops by up to a sixth"
 )]
 fn shader_module(device: &Device, name: &str, source: &str) -> wgpu::ShaderModule {
     let descriptor = wgpu::ShaderModuleDescriptor {

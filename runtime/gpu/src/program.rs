@@ -177,6 +177,7 @@ impl DevicePass {
             Profile::Strict => passes::harden(&passes::expand(&pass.kernel)?)?,
             Profile::Native => pass.kernel.clone(),
         };
+        let kernel = passes::shortlist(&kernel)?;
         let counter = passes::counting(&kernel)?;
         Ok(Self { table: pass.table, kernel, counter, outputs: pass.outputs.clone() })
     }

@@ -6,6 +6,7 @@ mod front;
 mod hostile;
 mod interpret;
 pub mod ir;
+pub mod loops;
 mod lower;
 pub mod passes;
 pub mod print;

@@ -1,7 +1,6 @@
 //! Writes the Rust source of a plan's library. Only numbers from the model reach it.
 
 mod function;
-mod loops;
 mod queues;
 mod reads;
 mod relay;

@@ -7,10 +7,10 @@
 use std::collections::BTreeSet;
 
 use myriad_kernel::ir::{Binary, Kernel, Op, Type, Unary, Value};
+use myriad_kernel::loops::Loop;
 
 use super::Binding;
 use super::function::{Function, list};
-use super::loops::Loop;
 use super::sweep::{Sweep, SweptRow, carry, cursor_of, declare};
 
 /// Less work than this for each neighbour is cheaper in idle lanes than it is to list.

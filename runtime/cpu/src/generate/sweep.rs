@@ -1,11 +1,11 @@
 //! Spells a loop over [`Binary::Swept`] rows with one index for all the lanes.
 
 use myriad_kernel::ir::{Binary, ColumnRef, Kernel, Op, Type, Value};
+use myriad_kernel::loops::Loop;
 use myriad_kernel::print;
 
 use super::Binding;
 use super::function::Function;
-use super::loops::Loop;
 use super::shortlist::Search;
 
 /// Whether any lane takes a branch in a sweep is hard to predict, so it must save this much.

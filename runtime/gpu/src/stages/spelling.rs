@@ -43,8 +43,7 @@ pub fn write_rows_function(
         [helpers, prologue, row_prologue].map(String::from_iter);
     let mut rows = format!("{row_prologue}{row}end_row();\n");
     if !has_one_row {
-        rows =
-            format!("loop {{\n{rows}here = next_place(here);\nif !here.exists {{ break; }}\n}}\n");
+        rows = format!("while here.exists {{\n{rows}here = next_place(here);\n}}\n");
     }
     shader.code(helpers).code(format!("fn run_rows() {{\n{prologue}{uniforms}{rows}}}"));
 }

@@ -33,8 +33,6 @@ pub enum Array {
     Log,
     /// How many words of the outbox have been asked for in this leg.
     OutboxFill,
-    /// How many nodes the join that is running has.
-    Contenders,
     /// Every [`Plane`], so that one scan serves a whole barrier.
     Marks,
     /// The marks before each word within its block, and before each block.
@@ -56,6 +54,8 @@ pub enum Array {
     Nodes,
     /// While a join runs, which of its sides are in each cell. Between joins these are all zero.
     Visits,
+    /// How many nodes the join that is running has.
+    Contenders,
     /// The root of each crowded bucket.
     Roots,
     /// How many members of its bucket were counted before each.

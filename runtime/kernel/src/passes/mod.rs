@@ -1,45 +1,27 @@
 //! Transformations of whole kernels. None changes what a kernel computes.
 
+mod copier;
 mod harden;
+mod shortlist;
 
 use std::collections::BTreeMap;
 
+use copier::{Copier, FIRST_COPIED};
 pub use harden::harden;
+pub use shortlist::shortlist;
 
 use crate::ir::{Bound, ColumnId, Kernel, Op, Value};
 use crate::{Emitter, Result};
 
-/// Copies `kernel` into `emitter`. `rewrite` sees each operation with its operands already
-/// copied, and may give its value in place of a plain copy.
+/// Copies `kernel` into `emitter`. `rewrite` is as in [`Copier::copy`].
 fn replay(
     kernel: &Kernel,
     emitter: &mut Emitter,
     mut rewrite: impl FnMut(&mut Emitter, &Op) -> Result<Option<Value>>,
 ) -> Result<()> {
-    let arrays: Vec<u32> = kernel.arrays.iter().map(|length| emitter.array(*length)).collect();
-    let mut copies = vec![Value::FALSE, Value::TRUE];
-    for inst in &kernel.insts[copies.len()..] {
-        emitter.active = copies[inst.guard.index()];
-        emitter.origin = inst.origin;
-        let mut op = inst.op.map_operands(|operand| copies[operand.index()]);
-        if let Op::ReadLocal { array, .. } | Op::WriteLocal { array, .. } = &mut op {
-            *array = arrays[*array as usize];
-        }
-        let size = emitter.size();
-        let copy = match op {
-            Op::Loop => emitter.begin_loop(),
-            Op::Repeat { again, updates } => {
-                emitter.end_loop(again, updates);
-                Value::FALSE
-            }
-            op => rewrite(emitter, &op)?.unwrap_or_else(|| emitter.emit(op)),
-        };
-        // An older value keeps its own facts: after fusion, "it was stored, so it is finite" must
-        // not reach back and remove the check that makes it true.
-        if copy.index() >= size {
-            emitter.assume(copy, inst.facts);
-        }
-        copies.push(copy);
+    let mut copier = Copier::new(kernel, emitter);
+    for (value, _) in kernel.iter().skip(FIRST_COPIED) {
+        copier.copy(emitter, value, &mut rewrite)?;
     }
     emitter.active = Value::TRUE;
     Ok(())

@@ -19,7 +19,8 @@ struct Wgsl;
 
 impl Language for Wgsl {
     fn cost(_: &Kernel, op: &Op) -> u32 {
-        let needs_guard = op.is_effect() || matches!(op, Op::Gather { .. } | Op::WriteLocal { .. });
+        let needs_guard = op.is_effect()
+            || matches!(op, Op::Gather { .. } | Op::ReadLocal { .. } | Op::WriteLocal { .. });
         if needs_guard { COST_OF_A_BRANCH } else { 2 }
     }
 
@@ -46,7 +47,11 @@ impl Language for Wgsl {
             .iter()
             .map(|(variable, first)| format!("var {variable} = {first};\n"))
             .collect();
-        format!("{variables}if {entered} {{ loop {{\nlet {body} = true;")
+        // The test goes at the top. With it at the bottom, SwiftShader and Mesa 22 let the rounds of
+        // other threads overwrite the variables of one that has left.
+        format!(
+            "{variables}var again_{body} = {entered};\nwhile again_{body} {{\nlet {body} = true;"
+        )
     }
 
     fn end_loop(_: &Kernel, body: Value, again: Value, updates: &[(Value, Value)]) -> String {
@@ -58,7 +63,7 @@ impl Language for Wgsl {
             .iter()
             .map(|(variable, _)| format!("{variable} = next_{variable};\n"))
             .collect();
-        format!("let again_{body} = {again};\n{reads}{writes}if !again_{body} {{ break; }}\n}} }}")
+        format!("again_{body} = {again};\n{reads}{writes}}}")
     }
 
     fn expression(kernel: &Kernel, inst: &Inst) -> Option<String> {

@@ -28,7 +28,7 @@ impl Backend for Hostile {
         let mut batch = Batch::new(plan, worlds)?;
         for (step, counter) in batch.program.steps.iter_mut().zip(&mut batch.program.counters) {
             if let (Step::Pass(pass), true) = (step, is_strict) {
-                pass.kernel = passes::harden(&pass.kernel)?;
+                pass.kernel = passes::shortlist(&passes::harden(&pass.kernel)?)?;
                 *counter = passes::counting(&pass.kernel)?;
             }
         }

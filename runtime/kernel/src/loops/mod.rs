@@ -1,15 +1,25 @@
 //! The loops of a kernel, and what can be proven of one of their rounds.
 
+mod search;
+mod sweep;
+
 use std::collections::BTreeSet;
 
-use myriad_kernel::ir::{Binary, Kernel, Op, Unary, Value};
+pub use search::Search;
+pub use sweep::{Ball, Sweep, cursor_of};
+
+use crate::ir::{Binary, Kernel, Op, Unary, Value};
 
 /// The instructions from an [`Op::Loop`] to its [`Op::Repeat`].
 #[derive(Clone, Copy)]
 pub struct Loop<'a> {
+    /// The kernel that it is in.
     pub kernel: &'a Kernel,
+    /// Its start, which guards a round.
     pub body: Value,
+    /// Its end.
     pub repeat: Value,
+    /// Whether another round follows.
     pub again: Value,
     /// Each variable, with its next value.
     pub updates: &'a [(Value, Value)],
@@ -29,6 +39,7 @@ impl<'a> Loop<'a> {
         })
     }
 
+    /// Where it runs at all.
     pub fn entered(&self) -> Value {
         self.kernel[self.body].guard
     }
@@ -41,10 +52,12 @@ impl<'a> Loop<'a> {
         }
     }
 
+    /// Whether a value lies from its start to its end.
     pub fn contains(&self, value: Value) -> bool {
         (self.body..=self.repeat).contains(&value)
     }
 
+    /// Whether a value is one of its variables.
     pub fn is_variable(&self, value: Value) -> bool {
         self.updates.iter().any(|(variable, _)| *variable == value)
     }
@@ -89,6 +102,11 @@ impl<'a> Loop<'a> {
             }
         }
         slice
+    }
+
+    /// The instructions of a round in the [`Loop::slice`] of `roots`, in order.
+    pub fn instructions_for(&self, roots: impl IntoIterator<Item = Value>) -> Vec<Value> {
+        self.slice(roots).into_iter().filter(|value| self.computes(*value)).collect()
     }
 
     /// Whether a value is an instruction of a round.
