@@ -144,7 +144,8 @@ fn twin(gpu: &myriad_gpu::Gpu, plan: &Arc<Plan>, cases: &[Case]) -> Twin {
 #[test]
 fn any_mix_of_births_and_deaths_matches_the_reference() {
     let (gpu, plan) = (gpu!(), colony());
-    let chunks = prop::sample::select(vec![None, Some(1), Some(32), Some(128), Some(1024)]);
+    let chunks =
+        prop::sample::select(vec![None, Some(1), Some(32), Some(128), Some(512), Some(1024)]);
     let batches = (prop::collection::vec(cases(), 1..6), chunks, 1..5u32);
     let (retired, pauses) = (std::cell::Cell::new(0), std::cell::Cell::new(0));
     let outcome = seeded(40).run(&batches, |(cases, chunk_rows, lease)| {

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use myriad_gpu::Gpu;
 use myriad_world::executor::{Backend, State};
 use myriad_world::{Authority, Limits, Measurement, Model, Reference, Start};
 
@@ -50,9 +49,14 @@ impl History {
     }
 }
 
-pub fn assert_matches_reference(gpu: &Gpu, model: &Model, starts: &[Start], ticks: u32) {
+pub fn assert_matches_reference(
+    backend: &(impl Backend + Clone + 'static),
+    model: &Model,
+    starts: &[Start],
+    ticks: u32,
+) {
     let expected = History::of(found(model, Reference, starts), ticks);
-    History::of(found(model, gpu.clone(), starts), ticks).assert_is(&expected);
+    History::of(found(model, backend.clone(), starts), ticks).assert_is(&expected);
 }
 
 const SMALL_PASTURE: [(&str, u32); 3] = [("size", 30), ("sheep", 200), ("wolves", 40)];

@@ -38,7 +38,7 @@ fn totals_do_not_depend_on_the_chunk() {
     let (gpu, plan) = (gpu!(), totals());
     let sizes = [0, 1, 2, 3, 63, 64, 65, 257, 1024, 1025, 5000, 0, 7];
     let worlds: Vec<_> = sizes.iter().map(|rows| founding(&plan, &[1, *rows], &[*rows])).collect();
-    for chunk_rows in [0, 1, 2, 3, 4, 5, 6, 7, 8, 10].map(|shift| Some(1 << shift)) {
+    for chunk_rows in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10].map(|shift| Some(1 << shift)) {
         let mut twin = Twin::start(&sized(&gpu, chunk_rows, None), &plan, &worlds);
         let reports = twin.advance(2);
         assert_eq!(reports[0].readings, [0; 8]);

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use myriad_kernel::ir::{Bound, Op, QueueId, TableId};
+use myriad_kernel::ir::{Binary, Bound, ColumnId, ColumnRef, Op, QueueId, TableId};
 use myriad_world::executor::{Backend, Books, Lease, Room, State, Status};
 use myriad_world::plan::{Barrier, Change, Plan, Queue, Step, WORLD_TABLE};
 use myriad_world::{Model, Reference};
 
 use crate::models::{found, starts};
-use crate::plans::{chance, empty_plan, founding, may_push, pass, table};
+use crate::plans::{Spell, chance, empty_plan, founding, may_push, pass, table};
 use crate::support::{gpu, sized};
 use crate::twin::Twin;
 
@@ -46,6 +46,32 @@ fn a_table_of_more_slabs_than_can_be_bound_passes_a_barrier() {
     twin.load(0, &State { books, tables, ..State::default() });
     let receipts = twin.advance(2).remove(0).receipts;
     assert!(receipts.iter().all(|receipt| receipt.births == 1 && receipt.deaths > 1));
+}
+
+#[test]
+fn a_kernel_may_gather_from_more_tables_than_can_be_bound_apart() {
+    let gpu = gpu!();
+    let count = gpu.summary().storage_buffers.min(64) as usize + 1;
+    let mut plan = empty_plan(vec![table("dial", false, 1, 0); count], 1);
+    plan.tick = (1..count)
+        .map(|dial| {
+            pass(TableId::new(dial), &[], |kernel| {
+                let noise = kernel.noise(dial as u32);
+                kernel.store(0, noise);
+            })
+        })
+        .collect();
+    plan.tick.push(pass(WORLD_TABLE, &[], |kernel| {
+        let row = kernel.word(0);
+        let total = (1..count).fold(row, |total, dial| {
+            let source = ColumnRef { table: TableId::new(dial), column: ColumnId(0) };
+            let word = kernel.emit(Op::Gather { source, row });
+            kernel.binary(Binary::Add, total, word)
+        });
+        kernel.store(0, total);
+    }));
+    let world = founding(&plan, &vec![1; count], &[7]);
+    Twin::start(&gpu, &Arc::new(plan), &[world]).advance(2);
 }
 
 #[test]

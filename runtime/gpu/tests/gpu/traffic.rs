@@ -57,7 +57,7 @@ fn a_lease_takes_one_wait_and_nearly_the_same_dispatches_for_any_number_of_world
 fn the_bundled_models_take_no_more_dispatches_than_documented() {
     let gpu = gpu!();
     let models = [
-        ("wolf-sheep", &[][..], [23, 26]),
+        ("wolf-sheep", &[][..], [21, 24]),
         ("microbes", &[], [5, 8]),
         ("life", &[("size", 64)], [2, 5]),
         ("circles", &[("width", 6)], [7, 10]),
