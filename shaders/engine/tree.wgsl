@@ -54,9 +54,21 @@ fn set_partial(output: u32, tile: u32, term: vec2u) {
     set_partials(at + 1u, term.y);
 }
 
-// The first levels of a reduction, which the kernel's own workgroup does.
-fn reduce_tile(output: u32, reduction: u32, lane: u32, place: Place, term: u32) {
-    let width = 1u << args.tile_shift;
-    let result = reduce_lanes(reduction, lane, width, vec2(term, 0u));
+// The terms of a workgroup's rows, in their order.
+var<workgroup> row_terms: array<u32, 4u * LANES>;
+
+// The first levels of a reduction, which the kernel's own workgroup does. `own` has the terms of
+// the thread's rows.
+fn reduce_tile(output: u32, reduction: u32, lane: u32, place: Place, own: vec4u) {
+    var term = vec2(own.x, 0u);
+    if args.table.thread_shift > 0u {
+        for (var row = 0u; row < 4u; row++) { row_terms[row * LANES + lane] = own[row]; }
+        workgroupBarrier();
+        let at = lane << args.table.thread_shift;
+        let later = select(vec2(0u), vec2(row_terms[at + 2u], row_terms[at + 3u]), args.table.thread_shift > 1u);
+        term = combine_four(reduction, vec2(row_terms[at], 0u), vec2(row_terms[at + 1u], 0u), vec2(later.x, 0u), vec2(later.y, 0u));
+    }
+    let width = min(1u << args.tile_shift, LANES);
+    let result = reduce_lanes(reduction, lane, width, term);
     if place.runs && lane % width == 0u { set_partial(output, place.at >> args.tile_shift, result); }
 }

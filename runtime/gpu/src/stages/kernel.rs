@@ -6,7 +6,7 @@ use myriad_world::executor::Pool;
 use myriad_world::plan::{GENERATION_COLUMN, WORLD_TABLE};
 
 use super::Site;
-use super::reduce::{self, Total, with_strict_arithmetic, with_tree};
+use super::reduce::{self, Tiling, Total, with_strict_arithmetic, with_tree};
 use super::scan::Scan;
 use super::spelling::{Run, write_rows_function};
 use crate::program::DevicePass;
@@ -23,8 +23,6 @@ struct Frame {
     open: String,
     end_row: String,
     close: String,
-    /// Whether they need each thread to have a single row.
-    has_one_row: bool,
 }
 
 pub(super) fn stages(site: Site, pass: &DevicePass) -> Vec<Stage> {
@@ -33,28 +31,31 @@ pub(super) fn stages(site: Site, pass: &DevicePass) -> Vec<Stage> {
         None => Vec::new(),
     };
     let totals: Vec<_> = pass.outputs.iter().copied().map(Total::Output).collect();
-    let mut shader = row_shader(site, &pass.kernel);
+    // Looping rows gain nothing from sharing a thread, and would share a driver's limit on turns.
+    let most_rows = site.layout.pool(pass.table).rows_per_thread;
+    let rows_per_thread = if has_loops(&pass.kernel) { 1 } else { most_rows };
+    let tiling = Tiling { table: pass.table, rows_per_thread };
+    let mut shader = row_shader(site, tiling, &pass.kernel, Run::Working);
     let mut frame = ballots(&mut shader, pass);
-    frame.close += &tile_reductions(&mut shader, pass.table, &totals);
-    frame.has_one_row = !totals.is_empty();
-    stages.push(finished(shader, pass.table, (&pass.kernel, Run::Working), frame));
-    stages.extend(reduce::stages(site, pass.table, &totals));
+    add_reductions(&mut shader, &mut frame, tiling, &totals);
+    stages.push(finished(shader, tiling, &pass.kernel, frame));
+    stages.extend(reduce::stages(site, tiling, &totals));
     stages
 }
 
 /// Counts each row's pushes, pauses the worlds that lack room, and finds where each row's records go.
 fn counting(site: Site, table: TableId, counter: &Kernel, queues: &[QueueId]) -> Vec<Stage> {
     let totals: Vec<_> = queues.iter().copied().map(Total::Records).collect();
-    let mut shader = row_shader(site, counter);
-    let mut close = tile_reductions(&mut shader, table, &totals);
+    let tiling = Tiling { table, rows_per_thread: 1 };
+    let (mut shader, mut frame) =
+        (row_shader(site, tiling, counter, Run::Counting), Frame::default());
+    add_reductions(&mut shader, &mut frame, tiling, &totals);
     for queue @ QueueId(number) in queues {
         shader.array(format!("queue{number}_counts"), Array::Offsets(*queue));
-        close +=
-            &format!("if here.exists {{ set_queue{number}_counts(here.at, pushed{number}); }}\n");
+        frame.end_row += &format!("set_queue{number}_counts(here.at, pushed{number});\n");
     }
-    let frame = Frame { close, has_one_row: true, ..Frame::default() };
-    let mut stages = vec![finished(shader, table, (counter, Run::Counting), frame)];
-    stages.extend(reduce::stages(site, table, &totals));
+    let mut stages = vec![finished(shader, tiling, counter, frame)];
+    stages.extend(reduce::stages(site, tiling, &totals));
 
     let pools: Vec<_> =
         queues.iter().map(|queue| [site.layout.pool_id(Pool::Records(*queue)).0]).collect();
@@ -71,18 +72,21 @@ fn counting(site: Site, table: TableId, counter: &Kernel, queues: &[QueueId]) ->
     stages
 }
 
-fn row_shader<'l>(site: Site<'l>, kernel: &Kernel) -> Shader<'l> {
+fn row_shader<'l>(site: Site<'l>, tiling: Tiling, kernel: &Kernel, run: Run) -> Shader<'l> {
     let mut shader = site.shader("kernel");
     with_strict_arithmetic(&mut shader);
     let canary = (0..CANARY_TURNS).fold(1, |word, turn| word * 3 + turn);
     shader
         .code(engine::KERNEL)
+        .pool_with("table", tiling.table.into(), tiling.rows_per_thread)
         .switch("HAS_LOOPS", has_loops(kernel))
         .number("canary_turns", CANARY_TURNS)
         .number("canary_result", canary);
     for (QueueId(queue), _) in kernel.pushes() {
         shader.code(format!("var<private> pushed{queue}: u32;"));
     }
+    let has_one_row = run == Run::Counting || has_loops(kernel);
+    write_rows_function(&mut shader, tiling.table, (kernel, run), has_one_row);
     shader
 }
 
@@ -90,24 +94,14 @@ fn has_loops(kernel: &Kernel) -> bool {
     kernel.ops().any(|op| *op == Op::Loop)
 }
 
-fn finished(
-    mut shader: Shader,
-    table: TableId,
-    (kernel, run): (&Kernel, Run),
-    frame: Frame,
-) -> Stage {
-    let (chunks, has_loops) = (shader.layout.pool(table), has_loops(kernel));
-    // Looping rows gain nothing from sharing a thread, and would share a driver's limit on turns.
-    let has_one_row = frame.has_one_row || has_loops;
-    let rows_per_thread = if has_one_row { 1 } else { chunks.rows_per_thread };
-    write_rows_function(&mut shader, table, (kernel, run), has_one_row);
+fn finished(mut shader: Shader, tiling: Tiling, kernel: &Kernel, frame: Frame) -> Stage {
+    let threads = shader.layout.pool(tiling.table).capacity() / tiling.rows_per_thread;
     let stage = shader
-        .pool_with("table", table.into(), rows_per_thread)
         .code(format!("fn open_rows(lane: u32) {{\n{}}}", frame.open))
         .code(format!("fn end_row() {{\n{}}}", frame.end_row))
         .code(format!("fn close_rows(lane: u32) {{\n{}}}", frame.close))
-        .stage(chunks.capacity() / rows_per_thread);
-    Stage { has_loops, ..stage }
+        .stage(threads);
+    Stage { has_loops: has_loops(kernel), ..stage }
 }
 
 /// The statements that mark the rows which died or pushed.
@@ -147,12 +141,12 @@ fn ballots(shader: &mut Shader, pass: &DevicePass) -> Frame {
     frame
 }
 
-/// The statements that reduce each tile's terms. The term of a world's own row is already the result.
-fn tile_reductions(shader: &mut Shader, table: TableId, totals: &[Total]) -> String {
-    if !totals.is_empty() && table != WORLD_TABLE {
-        with_tree(shader, table);
+/// Adds the statements that reduce each tile's terms. The term of a world's own row is already the result.
+fn add_reductions(shader: &mut Shader, frame: &mut Frame, tiling: Tiling, totals: &[Total]) {
+    if !totals.is_empty() && tiling.table != WORLD_TABLE {
+        with_tree(shader, tiling);
     }
-    let reduce = |(slot, total): (usize, &Total)| {
+    for (slot, total) in totals.iter().enumerate() {
         let term = match total {
             Total::Records(queue) => format!("pushed{}", queue.0),
             Total::Output(_) => {
@@ -160,12 +154,17 @@ fn tile_reductions(shader: &mut Shader, table: TableId, totals: &[Total]) -> Str
                 format!("term{slot}")
             }
         };
-        if table == WORLD_TABLE {
+        if tiling.table == WORLD_TABLE {
             let delivery = reduce::delivery(shader, slot, *total);
             let names = format!("let world = here.world; let result = vec2({term}, 0u);");
-            return format!("if here.exists {{ {names} {delivery} }}\n");
+            frame.end_row += &format!("{{ {names} {delivery} }}\n");
+            continue;
         }
-        format!("reduce_tile({slot}u, {}u, lane, here, {term});\n", total.reduction())
-    };
-    totals.iter().enumerate().map(reduce).collect()
+        shader.code(format!("var<private> own_terms{slot}: vec4u;"));
+        let row = "extractBits(here.at / LANES, 0u, args.table.thread_shift)";
+        frame.end_row += &format!("own_terms{slot}[{row}] = {term};\n");
+        let reduction = total.reduction();
+        frame.close +=
+            &format!("reduce_tile({slot}u, {reduction}u, lane, here, own_terms{slot});\n");
+    }
 }

@@ -7,7 +7,7 @@ use myriad_world::plan::{Output, Reduction, WORLD_TABLE};
 
 use super::Site;
 use crate::shader::{LANES, Shader, Stage};
-use crate::storage::Array;
+use crate::storage::{Array, Layout};
 
 /// Each thread starts with this many partial results.
 const TERMS_PER_THREAD: u32 = 4;
@@ -29,6 +29,20 @@ impl Total {
     }
 }
 
+/// How a kernel's threads share out the rows of its table.
+#[derive(Clone, Copy)]
+pub struct Tiling {
+    pub table: TableId,
+    pub rows_per_thread: u32,
+}
+
+impl Tiling {
+    /// The rows that a workgroup reduces together.
+    fn tile_rows(self, layout: &Layout) -> u32 {
+        layout.pool(self.table).tile_rows() * self.rows_per_thread
+    }
+}
+
 /// Adds `strict.wgsl`.
 pub fn with_strict_arithmetic(shader: &mut Shader) {
     // The exponent bits of which a float needs one, to be no smaller than that.
@@ -38,47 +52,46 @@ pub fn with_strict_arithmetic(shader: &mut Shader) {
 }
 
 /// Adds `tree.wgsl`, which also needs `strict.wgsl`.
-pub fn with_tree(shader: &mut Shader, table: TableId) {
-    let chunks = shader.layout.pool(table);
+pub fn with_tree(shader: &mut Shader, tiling: Tiling) {
+    let (chunks, tile_rows) = (shader.layout.pool(tiling.table), tiling.tile_rows(shader.layout));
     shader
         .code(engine::TREE)
         .constant("SUM_FLOATS", Reduction::SumFloats as u32)
         .constant("MAX_WORD", Reduction::MaxWord as u32)
         .array("partials", Array::Partials)
-        .number("tiles", chunks.capacity() / chunks.tile_rows())
-        .number("tile_shift", chunks.tile_rows().ilog2());
+        .number("tiles", chunks.capacity() / tile_rows)
+        .number("tile_shift", tile_rows.ilog2());
 }
 
-pub(super) fn stages(site: Site, table: TableId, totals: &[Total]) -> Vec<Stage> {
-    if totals.is_empty() || table == WORLD_TABLE {
+pub(super) fn stages(site: Site, tiling: Tiling, totals: &[Total]) -> Vec<Stage> {
+    if totals.is_empty() || tiling.table == WORLD_TABLE {
         return Vec::new();
     }
-    let chunks = site.layout.pool(table);
-    let tiles =
-        chunks.spans().map(|span| span.len() as u32 / chunks.tile_rows()).max().unwrap_or(0);
+    let (chunks, tile_rows) = (site.layout.pool(tiling.table), tiling.tile_rows(site.layout));
+    let tiles = chunks.spans().map(|span| span.len() as u32 / tile_rows).max().unwrap_or(0);
     let mut stages = Vec::new();
     let mut stride = 1;
     loop {
         let threads = tiles.div_ceil(stride).div_ceil(TERMS_PER_THREAD);
         if threads <= LANES {
-            stages.push(level(site, table, totals, stride, threads.next_power_of_two()));
+            stages.push(level(site, tiling, totals, stride, threads.next_power_of_two()));
             return stages;
         }
-        stages.push(level(site, table, totals, stride, threads.next_multiple_of(LANES)));
+        stages.push(level(site, tiling, totals, stride, threads.next_multiple_of(LANES)));
         stride *= TERMS_PER_THREAD * LANES;
     }
 }
 
 fn level(
     site: Site,
-    table: TableId,
+    tiling: Tiling,
     totals: &[Total],
     stride: u32,
     threads_per_world: u32,
 ) -> Stage {
     let mut shader = site.shader("reduce");
     with_strict_arithmetic(&mut shader);
-    with_tree(&mut shader, table);
+    with_tree(&mut shader, tiling);
     let mut cases = String::new();
     for (number, total) in totals.iter().enumerate() {
         cases +=
@@ -88,7 +101,7 @@ fn level(
     let mut stage = shader
         .code(engine::REDUCE)
         .code(format!("fn deliver(output: u32, world: u32, result: vec2u) {{\n{cases}}}"))
-        .pool("table", table)
+        .pool("table", tiling.table)
         .list("outputs", ("Output", ["reduction"]), &reductions)
         .number("stride", stride)
         .number("threads_per_world", threads_per_world)
