@@ -5,6 +5,9 @@ use myriad_kernel::{Code, Error, Result};
 use crate::GpuOptions;
 use crate::shader::LANES;
 
+/// NVIDIA's driver allows a million, and takes minutes to compile a pass with thousands.
+const MOST_STORAGE_BUFFERS: u32 = 128;
+
 /// A GPU, or a driver that imitates one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct AdapterSummary {
@@ -18,7 +21,7 @@ pub struct AdapterSummary {
     pub is_software: bool,
     /// The most bytes in one storage binding.
     pub binding_bytes: u64,
-    /// The most storage buffers in one pass.
+    /// The most storage buffers that one pass is given.
     pub storage_buffers: u32,
     /// The most threads in one workgroup.
     pub workgroup_threads: u32,
@@ -35,7 +38,7 @@ impl AdapterSummary {
             backend: info.backend.to_string(),
             is_software: info.device_type == wgpu::DeviceType::Cpu,
             binding_bytes: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size),
-            storage_buffers: limits.max_storage_buffers_per_shader_stage,
+            storage_buffers: limits.max_storage_buffers_per_shader_stage.min(MOST_STORAGE_BUFFERS),
             workgroup_threads: limits
                 .max_compute_invocations_per_workgroup
                 .min(limits.max_compute_workgroup_size_x),
