@@ -24,3 +24,4 @@ mod references;
 mod saving;
 mod schedule;
 mod science;
+mod sweeps;

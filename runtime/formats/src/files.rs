@@ -98,7 +98,7 @@ pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
 }
 
 /// The text of a file, with no byte-order mark, and `\n` at the end of each line.
-pub(crate) fn read_text(path: &Path) -> Result<String> {
+pub fn read_text(path: &Path) -> Result<String> {
     // UTF-16 of plain letters is also valid UTF-8, full of zero bytes.
     let text = String::from_utf8(read_bytes(path)?).ok().filter(|text| !text.contains('\0'));
     let mut text = text.ok_or_else(|| {
@@ -149,14 +149,18 @@ impl NewFile {
         self.draft.as_file().try_clone().map_err(|error| unwritable(&self.path, &error))
     }
 
-    /// Gives the draft its name.
+    /// Gives the draft its name. A file that is there with the same bytes is no obstacle.
     pub fn keep(self, overwrite: bool) -> Result<()> {
         let Self { path, draft } = self;
         draft.as_file().sync_all().map_err(|error| unwritable(&path, &error))?;
         let kept = if overwrite { draft.persist(&path) } else { draft.persist_noclobber(&path) };
-        kept.map(drop).map_err(|failure| match failure.error.kind() {
-            io::ErrorKind::AlreadyExists => already_exists(&path),
-            _ => unwritable(&path, &failure.error),
+        kept.map(drop).or_else(|failure| match failure.error.kind() {
+            io::ErrorKind::AlreadyExists => {
+                let is_same =
+                    path.is_file() && file_digest(&path)? == file_digest(failure.file.path())?;
+                if is_same { Ok(()) } else { Err(already_exists(&path)) }
+            }
+            _ => Err(unwritable(&path, &failure.error)),
         })
     }
 }

@@ -16,12 +16,12 @@ mod files;
 mod raster;
 mod table;
 
-pub use files::{NewFile, already_exists, file_digest, unreadable, unwritable};
+pub use files::{NewFile, already_exists, file_digest, read_text, unreadable, unwritable};
 pub use raster::{
     Crs, Georeference, MOST_CELLS, Raster, RasterFormat, RasterOptions, Sample, read_raster,
     write_raster,
 };
 pub use table::{
-    Cell, CellType, DecimalMark, MOST_TABLE_ROWS, Table, TableFormat, TableOptions, TableWriter,
-    Wanted, read_table,
+    Cell, CellType, CsvRows, DecimalMark, MOST_TABLE_ROWS, Table, TableFormat, TableOptions,
+    TableWriter, Wanted, pack_parquet, read_table, unpack_parquet,
 };

@@ -17,6 +17,7 @@
 //! # Ok::<(), myriad::Error>(())
 //! ```
 
+pub mod experiment;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod recovery;
@@ -30,11 +31,11 @@ pub use myriad_cpu::Lanes;
 pub use myriad_formats as formats;
 pub use myriad_kernel::ir::Profile;
 pub use myriad_kernel::{Code, Error, Location, Result};
-pub use myriad_world::executor::Traffic;
+pub use myriad_world::executor::{State, Traffic};
 pub use myriad_world::snapshot::{self, Snapshot};
 pub use myriad_world::{
-    Difference, Digest, Event, Finding, InputFile, Loss, MOST_WORLDS, Measurement, MetricValue,
-    Mismatch, Model, ModelFiles, Parameters, Start,
+    Columns, Difference, Digest, Event, Finding, GridView, InputFile, Loss, MOST_WORLDS,
+    Measurement, MetricValue, Mismatch, Model, ModelFiles, Parameters, Start, TableView,
 };
 pub use runtime::{Device, Options, Runtime, Tuning};
 pub use simulation::{Simulation, StepTime};

@@ -358,7 +358,7 @@ fn thread_pool(threads: Option<usize>) -> Result<ThreadPool> {
     })
 }
 
-fn default_memory_limit() -> u64 {
+pub(crate) fn default_memory_limit() -> u64 {
     let Ok(mut system) = System::new() else { return Limits::default().memory };
     system.refresh_memory();
     // A job under Slurm or in a container is killed at its control group's limit.

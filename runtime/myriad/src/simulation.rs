@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use myriad_kernel::Result;
-use myriad_world::executor::Traffic;
+use myriad_world::executor::{State, Traffic};
 use myriad_world::snapshot::Snapshot;
 use myriad_world::{Authority, Digest, Measurement, Model, Start};
 
@@ -190,6 +190,15 @@ impl Simulation {
     /// The digest of every world.
     pub fn digests(&mut self) -> Result<Vec<Digest>> {
         self.on_pool(Authority::digests)
+    }
+
+    /// Gives `visit` each world in turn, as a [`crate::TableView`] or a [`crate::GridView`] takes it.
+    pub fn read_worlds(
+        &mut self,
+        mut visit: impl FnMut(&Start, &State) -> Result<()> + Send,
+    ) -> Result<()> {
+        let mut next = 0;
+        self.on_pool(|authority| authority.read_worlds(&mut next, &mut visit))
     }
 
     /// One scalar of every row of a kind, a grid or the `world`, in row order. `field` is a path

@@ -8,6 +8,7 @@ use myriad_kernel::{Code, Error, Result, Scalar};
 use serde::Serialize;
 
 use crate::event::Event;
+use crate::executor::Books;
 use crate::model::Model;
 use crate::reference::tree_sum;
 
@@ -117,6 +118,13 @@ pub(crate) struct Part {
     /// How many rows met the condition. Without one, the books know.
     pub count: Option<usize>,
     pub values: Vec<usize>,
+}
+
+impl Model {
+    /// Its metrics, from the readings of a world that has these books.
+    pub(crate) fn evaluate(&self, readings: &[u32], books: &Books) -> Result<Vec<MetricValue>> {
+        self.metrics().iter().map(|metric| metric.evaluate(readings, &books.rows)).collect()
+    }
 }
 
 impl Metric {

@@ -75,6 +75,13 @@ impl Georeference {
         })
     }
 
+    /// The words that follow "so many cells" in a message.
+    pub fn describe(&self) -> String {
+        let Self { west, south, cell: [width, height], .. } = self;
+        let system = self.epsg().map(|code| format!(" in EPSG:{code}")).unwrap_or_default();
+        format!(" of {width} by {height} from ({west}, {south}){system}")
+    }
+
     /// The EPSG code of its system, if its file gave one.
     pub fn epsg(&self) -> Option<u16> {
         match &self.crs {

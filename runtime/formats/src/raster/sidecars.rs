@@ -95,17 +95,11 @@ pub(super) fn write(
         let (x, y) = (place.west + width / 2.0, place.north - height / 2.0);
         write(beside(path, "pgw"), format!("{width}\n0\n0\n-{height}\n{x}\n{y}"))?;
     }
-    let wkt = place.crs.as_ref().and_then(Crs::wkt);
-    if let Some(wkt) = wkt {
-        write(beside(path, "prj"), wkt.into())?;
+    let Some(wkt) = place.crs.as_ref().and_then(Crs::wkt) else { return Ok(()) };
+    // GDAL looks for no `.prj` beside a PNG.
+    if format == RasterFormat::Png {
+        let escaped = wkt.replace('&', "&amp;").replace('<', "&lt;");
+        write(auxiliary(path), format!("<PAMDataset><SRS>{escaped}</SRS></PAMDataset>"))?;
     }
-    // GDAL looks for no `.prj` beside a PNG, and a code has no text without a database.
-    let escaped = wkt.map(|wkt| wkt.replace('&', "&amp;").replace('<', "&lt;"));
-    let system = place.epsg().map(|code| format!("EPSG:{code}"));
-    match system.or(escaped.filter(|_| format == RasterFormat::Png)) {
-        Some(system) => {
-            write(auxiliary(path), format!("<PAMDataset><SRS>{system}</SRS></PAMDataset>"))
-        }
-        None => Ok(()),
-    }
+    write(beside(path, "prj"), wkt.into())
 }

@@ -89,7 +89,7 @@ fn find_header(text: &str, wanted: Wanted) -> Candidate {
             let score = wanted.score(&cells).min(wanted.full_score());
             let named = cells.iter().filter(|cell| !cell.is_empty()).count();
             // A title is words between spaces, and a note above the header is narrower than it.
-            let rank = Some((score, delimiter != b' ', named));
+            let rank = Some((score, delimiter != b' ', named, cells.len()));
             if rank > best_rank {
                 (best, best_rank) = (Candidate { delimiter, names: cells, line: rows.line }, rank);
             }

@@ -3,6 +3,7 @@
 mod delimited;
 mod header;
 mod numbers;
+mod packing;
 mod parquet_reader;
 mod parquet_writer;
 mod times;
@@ -17,7 +18,8 @@ use crate::files::{self, LARGEST_FILE, faulty, too_large};
 pub use header::Wanted;
 pub use numbers::DecimalMark;
 use numbers::{Notation, Reading};
-pub use writer::{Cell, CellType, TableFormat, TableWriter};
+pub use packing::{pack_parquet, unpack_parquet};
+pub use writer::{Cell, CellType, CsvRows, TableFormat, TableWriter};
 
 /// The most rows in a table that is read.
 pub const MOST_TABLE_ROWS: usize = 1 << 26;

@@ -7,11 +7,14 @@ use std::path::{Path, PathBuf};
 
 use myriad_kernel::{Code, Error, Result};
 
+use serde::{Deserialize, Serialize};
+
 use super::parquet_writer::ParquetWriter;
 use crate::files::unwritable;
 
 /// A format that tables are written in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum TableFormat {
     /// `.csv`
     Csv,
@@ -95,6 +98,54 @@ impl fmt::Display for Cell<'_> {
     }
 }
 
+/// Rows of CSV, in memory.
+pub struct CsvRows {
+    writer: csv::Writer<Vec<u8>>,
+    /// Room to spell a cell in.
+    text: String,
+}
+
+impl Default for CsvRows {
+    fn default() -> Self {
+        let writer = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
+        Self { writer, text: String::new() }
+    }
+}
+
+impl CsvRows {
+    /// The first line of a table with these columns.
+    pub fn heading(columns: &[(String, CellType)]) -> Vec<u8> {
+        let mut rows = Self::default();
+        rows.push(columns.iter().map(|(name, _)| Cell::Text(name)));
+        rows.take()
+    }
+
+    /// Adds a row.
+    pub fn push<'a>(&mut self, cells: impl IntoIterator<Item = Cell<'a>>) {
+        for cell in cells {
+            self.text.clear();
+            // A spreadsheet runs a cell that starts like a formula, unless an apostrophe marks it as text.
+            if matches!(cell, Cell::Text(own) if own.trim_start().starts_with(['=', '+', '-', '@']))
+            {
+                self.text.push('\'');
+            }
+            write!(self.text, "{cell}").expect("memory takes any text");
+            self.writer.write_field(&self.text).expect("memory takes any cell");
+        }
+        self.writer.write_record(None::<&[u8]>).expect("memory takes any row");
+    }
+
+    /// Whether enough rows have gathered to be worth writing.
+    pub fn is_full(&self) -> bool {
+        self.writer.get_ref().len() > 1 << 20
+    }
+
+    /// The rows since it was last called.
+    pub fn take(&mut self) -> Vec<u8> {
+        std::mem::take(self).writer.into_inner().expect("memory takes any row")
+    }
+}
+
 /// A table on its way to a file.
 pub struct TableWriter {
     path: PathBuf,
@@ -102,75 +153,54 @@ pub struct TableWriter {
 }
 
 enum Sink {
-    /// With room to spell a cell in.
-    Csv(Box<csv::Writer<Box<dyn Write + Send>>>, String),
+    Csv(File, Box<CsvRows>),
     Parquet(Box<ParquetWriter>),
 }
-
-type Failure = Box<dyn std::error::Error>;
 
 impl TableWriter {
     /// Starts a table in `file`, in the format that `path` stands for.
     pub fn new(path: &Path, file: File, columns: &[(String, CellType)]) -> Result<Self> {
-        if TableFormat::of(path)? == TableFormat::Parquet {
-            let writer = ParquetWriter::new(file, columns);
-            let writer = writer.map_err(|error| unwritable(path, &error))?;
-            return Ok(Self { path: path.into(), sink: Sink::Parquet(writer.into()) });
-        }
-        let mut table = Self::csv_rows(path, file);
-        table.write_row(columns.iter().map(|(name, _)| Cell::Text(name)))?;
-        Ok(table)
+        Self::of_format(TableFormat::of(path)?, path, file, columns)
     }
 
-    /// Writes rows of CSV with no header.
-    pub fn csv_rows(path: &Path, out: impl Write + Send + 'static) -> Self {
-        let writer = csv::Writer::from_writer(Box::new(out) as Box<dyn Write + Send>);
-        Self { path: path.into(), sink: Sink::Csv(writer.into(), String::new()) }
+    pub(super) fn of_format(
+        format: TableFormat,
+        path: &Path,
+        mut file: File,
+        columns: &[(String, CellType)],
+    ) -> Result<Self> {
+        let sink = match format {
+            TableFormat::Csv => {
+                file.write_all(&CsvRows::heading(columns))
+                    .map_err(|error| unwritable(path, &error))?;
+                Sink::Csv(file, Box::default())
+            }
+            TableFormat::Parquet => {
+                let writer = ParquetWriter::new(file, columns);
+                Sink::Parquet(writer.map_err(|error| unwritable(path, &error))?.into())
+            }
+        };
+        Ok(Self { path: path.into(), sink })
     }
 
     /// Adds a row, with a cell for each column.
     pub fn write_row<'a>(&mut self, cells: impl IntoIterator<Item = Cell<'a>>) -> Result<()> {
-        let cells = &mut cells.into_iter();
-        self.attempt(|sink| match sink {
-            Sink::Csv(writer, text) => write_csv_row(writer, text, cells),
-            Sink::Parquet(writer) => Ok(writer.write_row(cells)?),
-        })
+        let written = match &mut self.sink {
+            Sink::Csv(file, rows) => {
+                rows.push(cells);
+                if rows.is_full() { file.write_all(&rows.take()) } else { Ok(()) }
+            }
+            Sink::Parquet(writer) => writer.write_row(&mut cells.into_iter()).map_err(Into::into),
+        };
+        written.map_err(|error| unwritable(&self.path, &error))
     }
 
-    /// Hands the rows of a CSV file to the system. Parquet keeps its rows until it has a group.
-    pub fn flush(&mut self) -> Result<()> {
-        self.attempt(|sink| match sink {
-            Sink::Csv(writer, _) => Ok(writer.flush()?),
-            Sink::Parquet(_) => Ok(()),
-        })
-    }
-
-    /// Ends the file. Parquet cannot be read before that.
+    /// Ends the file, which is not whole before that.
     pub fn finish(mut self) -> Result<()> {
-        self.attempt(|sink| match sink {
-            Sink::Csv(writer, _) => Ok(writer.flush()?),
-            Sink::Parquet(writer) => Ok(writer.finish()?),
-        })
+        let written = match &mut self.sink {
+            Sink::Csv(file, rows) => file.write_all(&rows.take()),
+            Sink::Parquet(writer) => writer.finish().map_err(Into::into),
+        };
+        written.map_err(|error| unwritable(&self.path, &error))
     }
-
-    fn attempt(&mut self, write: impl FnOnce(&mut Sink) -> Result<(), Failure>) -> Result<()> {
-        write(&mut self.sink).map_err(|error| unwritable(&self.path, &error))
-    }
-}
-
-fn write_csv_row(
-    writer: &mut csv::Writer<Box<dyn Write + Send>>,
-    text: &mut String,
-    cells: &mut dyn Iterator<Item = Cell>,
-) -> Result<(), Failure> {
-    for cell in cells {
-        text.clear();
-        // A spreadsheet runs a cell that starts like a formula, unless an apostrophe marks it as text.
-        if matches!(cell, Cell::Text(own) if own.trim_start().starts_with(['=', '+', '-', '@'])) {
-            text.push('\'');
-        }
-        write!(text, "{cell}")?;
-        writer.write_field(&*text)?;
-    }
-    Ok(writer.write_record(None::<&[u8]>)?)
 }

@@ -3,8 +3,53 @@
 use myriad_kernel::ir::{Bound, QueueId};
 use myriad_kernel::{Code, Error, Result};
 
+use crate::event::Event;
 use crate::executor::{Books, Receipt, Report};
+use crate::model::Model;
 use crate::plan::{Change, Plan, Step};
+
+/// What is left of one world's report of a lease of ticks.
+pub(super) struct Log<'a> {
+    receipts: &'a [Receipt],
+    readings: &'a [u32],
+    events: &'a [u32],
+}
+
+impl<'a> Log<'a> {
+    pub fn new(report: &'a Report) -> Self {
+        Self { receipts: &report.receipts, readings: &report.readings, events: &report.events }
+    }
+
+    /// Enters the next tick in `books`. If it was `measured`, returns its events and its readings.
+    pub fn tick(
+        &mut self,
+        model: &Model,
+        plan: &Plan,
+        world: usize,
+        books: &mut Books,
+        measured: bool,
+    ) -> Result<Option<(Vec<Event>, &'a [u32])>> {
+        let published = enter(plan, &plan.tick, books, &mut self.receipts)?;
+        if !measured {
+            return Ok(None);
+        }
+        let queues = published
+            .into_iter()
+            .flat_map(|(own, records)| std::iter::repeat_n(own, records as usize));
+        let event = |queue| {
+            let words = self.events.split_off(..plan.record_words(queue));
+            let words = words.ok_or_else(|| mismatch("an event is missing"))?.into();
+            Ok(Event { model: model.clone(), kind: model.event_of(queue), words, world })
+        };
+        let events = queues.map(event).collect::<Result<_>>()?;
+        let readings = self.readings.split_off(..plan.readings.len());
+        Ok(Some((events, readings.ok_or_else(|| mismatch("a tick was not measured"))?)))
+    }
+
+    pub fn close(&self, books: &Books, report: &Report) -> Result<()> {
+        close(books, report, self.receipts.len())
+    }
+}
 
 /// Enters in `books` the receipts of one run through `steps`, and takes them from `receipts`.
 /// Returns each queue that was published, with how many records it had.

@@ -1,5 +1,6 @@
 //! An executor with the room that it has been given: sees one lease through all its pauses.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use myriad_kernel::{Error, Result};
@@ -50,12 +51,24 @@ impl Batch {
         states: Option<&[State]>,
         memory_limit: u64,
     ) -> Result<(Self, Vec<Arc<Books>>)> {
+        Self::start_each(model, plan, backend, starts, &|world| Some(&states?[world]), memory_limit)
+    }
+
+    /// As [`Batch::start`], where only some worlds go on from a state.
+    pub fn start_each<'s>(
+        model: &Model,
+        plan: Arc<Plan>,
+        backend: Arc<dyn Backend>,
+        starts: &[Start],
+        state: &dyn Fn(usize) -> Option<&'s State<'s>>,
+        memory_limit: u64,
+    ) -> Result<(Self, Vec<Arc<Books>>)> {
         let mut budget = Budget { backend: &*backend, plan: &plan, limit: memory_limit, used: 0 };
         let (mut foundings, mut bytes) = (Vec::<Founding>::with_capacity(starts.len()), 0);
         for (world, start) in starts.iter().enumerate() {
             let (constants, books) =
                 model.constants().found(model.declarations(), start.seed, &start.parameters)?;
-            let books = states.map_or(books, |states| states[world].books.clone());
+            let books = state(world).map_or(books, |state| state.books.clone());
             let room = rooms::exact(&plan, &books);
             if foundings.last().is_none_or(|last| last.room != room) {
                 bytes = backend.bytes(&plan, &room);
@@ -76,8 +89,8 @@ impl Batch {
         let memory_used = budget.used;
         let mut executor = backend.start(plan.clone(), &foundings)?;
         for (world, (start, founding)) in starts.iter().zip(&foundings).enumerate() {
-            match states {
-                Some(states) => executor.load(world, &states[world])?,
+            match state(world) {
+                Some(state) => executor.load(world, state)?,
                 None => {
                     model.fill(&start.parameters, &founding.books.rows, &mut *executor, world)?
                 }
@@ -94,6 +107,21 @@ impl Batch {
     /// Runs a lease, giving room to the worlds that pause. The failure is that of the earliest
     /// tick and then the first world, so it does not depend on the length of the lease.
     pub fn serve(&mut self, lease: Lease) -> Result<Served> {
+        self.serve_with(lease, None)
+    }
+
+    /// As [`Batch::serve`], but a world that fails holds up no other. Also returns those that
+    /// were refused room, which are abandoned.
+    pub fn serve_each(&mut self, lease: Lease) -> Result<(Vec<Report>, BTreeMap<usize, Error>)> {
+        let mut refusals = BTreeMap::new();
+        Ok((self.serve_with(lease, Some(&mut refusals))?.reports, refusals))
+    }
+
+    fn serve_with(
+        &mut self,
+        lease: Lease,
+        mut refusals: Option<&mut BTreeMap<usize, Error>>,
+    ) -> Result<Served> {
         let mut reports = self.executor.run(lease)?;
         loop {
             let faults =
@@ -108,20 +136,26 @@ impl Batch {
             let mut grown = Vec::new();
             for (world, report) in reports.iter().enumerate() {
                 let Status::Paused(needs) = &report.status else { continue };
-                if first_fault.is_some_and(|fault| fault < (report.tick, world)) {
+                if refusals.is_none()
+                    && first_fault.is_some_and(|fault| fault < (report.tick, world))
+                {
                     continue;
                 }
                 let room = Arc::make_mut(&mut self.rooms[world]);
                 if needs.iter().all(|(pool, size)| u64::from(*room.pool(*pool)) >= *size) {
                     return Err(audit::mismatch("a world paused for room that it has"));
                 }
-                if let Err(error) = budget.grant(room, needs) {
-                    return Ok(Served {
-                        reports,
-                        failure: Some(Failure { world, error: Some(error) }),
-                    });
+                match (budget.grant(room, needs), &mut refusals) {
+                    (Ok(()), _) => grown.push((world, room.clone())),
+                    (Err(error), Some(refusals)) => {
+                        self.executor.abandon(world);
+                        refusals.insert(world, error);
+                    }
+                    (Err(error), None) => {
+                        let failure = Some(Failure { world, error: Some(error) });
+                        return Ok(Served { reports, failure });
+                    }
                 }
-                grown.push((world, room.clone()));
             }
             self.memory_used = budget.used;
             if grown.is_empty() {
@@ -149,6 +183,16 @@ impl Batch {
                 .error
                 .unwrap_or_else(|| audit::mismatch("a replay of committed ticks faulted"))),
         }
+    }
+
+    /// The memory of a world that has these books, and no room to spare.
+    pub fn first_bytes(backend: &dyn Backend, plan: &Plan, books: &Books) -> u64 {
+        BYTES_PER_WORLD.saturating_add(backend.bytes(plan, &rooms::exact(plan, books)))
+    }
+
+    /// The memory that a world has now.
+    pub fn bytes_of(&self, world: usize) -> u64 {
+        BYTES_PER_WORLD + self.backend.bytes(&self.plan, &self.rooms[world])
     }
 
     /// The worlds from `first` on that are worth reading in one go.

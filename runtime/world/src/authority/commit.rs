@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use myriad_kernel::{Error, Result};
 
+use super::Authority;
+use super::audit::Log;
 use super::batch::share;
-use super::{Authority, audit};
-use crate::event::Event;
 use crate::executor::{Books, Report, Status};
-use crate::metrics::{Measurement, MetricValue};
+use crate::metrics::Measurement;
 
 /// Why a lease was not committed.
 enum Refusal {
@@ -66,34 +66,17 @@ impl Authority {
         measurements: &mut [Measurement],
     ) -> Result<Arc<Books>, Refusal> {
         let (plan, mut books) = (self.plan(), Books::clone(&self.books[world]));
-        let (mut receipts, mut readings, mut events) =
-            (&report.receipts[..], &report.readings[..], &report.events[..]);
-        let missing = |what| Refusal::Audit(audit::mismatch(what));
+        let mut log = Log::new(report);
         let last =
             if report.status == Status::Stopped { report.tick.min(reached) } else { reached };
         for tick in self.tick..last {
-            let published = audit::enter(plan, &plan.tick, &mut books, &mut receipts)
-                .map_err(Refusal::Audit)?;
-            let Some(measurement) = measurements.get_mut((tick - self.tick) as usize) else {
+            let measurement = measurements.get_mut((tick - self.tick) as usize);
+            let seen = log.tick(&self.model, plan, world, &mut books, measurement.is_some());
+            let Some((measurement, (events, own))) = measurement.zip(seen.map_err(Refusal::Audit)?)
+            else {
                 continue;
             };
-            for queue in published
-                .into_iter()
-                .flat_map(|(queue, records)| std::iter::repeat_n(queue, records as usize))
-            {
-                let words = events
-                    .split_off(..plan.record_words(queue))
-                    .ok_or_else(|| missing("an event is missing"))?;
-                measurement.events.push(Event {
-                    model: self.model.clone(),
-                    kind: self.model.event_of(queue),
-                    words: words.into(),
-                    world,
-                });
-            }
-            let own = readings
-                .split_off(..plan.readings.len())
-                .ok_or_else(|| missing("a tick was not measured"))?;
+            measurement.events.extend(events);
             let when = |error: Error| {
                 Refusal::Metric(
                     tick,
@@ -103,15 +86,11 @@ impl Authority {
                     )),
                 )
             };
-            measurement.worlds[world] = self.evaluate(own, &books).map_err(when)?;
+            measurement.worlds[world] = self.model.evaluate(own, &books).map_err(when)?;
         }
         if is_whole {
-            audit::close(&books, report, receipts.len()).map_err(Refusal::Audit)?;
+            log.close(&books, report).map_err(Refusal::Audit)?;
         }
         Ok(share(books, self.books.get(world)))
-    }
-
-    pub(super) fn evaluate(&self, readings: &[u32], books: &Books) -> Result<Vec<MetricValue>> {
-        self.model.metrics().iter().map(|metric| metric.evaluate(readings, &books.rows)).collect()
     }
 }

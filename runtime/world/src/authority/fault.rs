@@ -42,6 +42,16 @@ pub(super) fn diagnose(
     })
 }
 
+/// Says when and in which world an error of `lease` came, which began after `tick` ticks.
+pub(super) fn placed(error: Error, lease: Lease, tick: u32, start: &Start) -> Error {
+    let when = match lease {
+        Lease::Setup => "in setup".into(),
+        Lease::Measure => format!("after {tick} ticks"),
+        Lease::Ticks { .. } | Lease::Steps { .. } => format!("in tick {tick}"),
+    };
+    error.prefixed(&format!("{when} of seed {}, ", start.seed))
+}
+
 fn explain(model: &Model, start: &Start, first: &FirstFault) -> Error {
     let Some(Step::Pass(pass)) = model.plan(false).steps().nth(first.step) else {
         unreachable!("only passes fault")

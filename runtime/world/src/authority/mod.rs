@@ -6,12 +6,14 @@ mod checkpoint;
 mod commit;
 mod fault;
 mod journal;
+mod pace;
+pub mod pool;
 mod reading;
 mod replay;
 mod rooms;
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use myriad_kernel::{Code, Error, Result};
 
@@ -19,22 +21,16 @@ use crate::executor::{Backend, Books, Executor, Lease, State, Status};
 use crate::history::History;
 use crate::metrics::Measurement;
 use crate::model::{Model, Parameters};
-use crate::plan::{Plan, Step};
+use crate::plan::Plan;
 use crate::snapshot::{Migrated, PackedStates, Snapshot};
 use batch::{Batch, Failure, Served, share};
 use checkpoint::Checkpoint;
 pub(crate) use fault::describe_fault;
 use journal::{Journal, Starts};
+use pace::Pace;
 
 /// The most worlds in one batch.
 pub const MOST_WORLDS: usize = 1 << 24;
-/// Leases grow to about this long: enough to hide a wait, and short enough to show progress.
-const LEASE_TIME: Duration = Duration::from_millis(200);
-/// A lease costs a report from each world, so a vast batch takes longer ones.
-const LEASE_TIME_PER_WORLD: Duration = Duration::from_micros(2);
-const LONGEST_LEASE: u32 = 1024;
-/// Receipts and readings wait in memory until their lease ends.
-const MOST_LOGGED_WORDS: usize = 1 << 22;
 
 /// What sets one world apart from the others of its model.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -95,7 +91,7 @@ pub struct Authority {
     stops: Vec<Option<u32>>,
     /// Why the next tick cannot run, until the host changes something.
     rejection: Option<Error>,
-    lease_ticks: u32,
+    pace: Pace,
 }
 
 impl Authority {
@@ -154,7 +150,7 @@ impl Authority {
         let (mut batch, books) = started?;
         let mut authority = Self {
             model: model.clone(),
-            lease_ticks: backend.shortest_lease(),
+            pace: Pace::new(&*backend),
             backend,
             limits,
             history: History::new(tick, origin?, limits.checkpoint_ticks),
@@ -260,7 +256,7 @@ impl Authority {
         self.keep_history(&mut batch)?;
         let began = Instant::now();
         let Served { reports, failure } = batch.serve(Lease::Ticks { until, measured })?;
-        self.adapt_lease(ticks, began.elapsed());
+        self.pace.learn(ticks, began.elapsed(), self.books.len());
         self.history.note_work(began.elapsed());
         let reached = if failure.is_some() {
             reports
@@ -296,7 +292,7 @@ impl Authority {
         let worlds = reports
             .iter()
             .zip(&self.books)
-            .map(|(report, books)| self.evaluate(&report.readings, books));
+            .map(|(report, books)| self.model.evaluate(&report.readings, books));
         Ok(Measurement::new(&self.model, self.tick, worlds.collect::<Result<_>>()?))
     }
 
@@ -316,31 +312,11 @@ impl Authority {
             }
         };
         let error = failure.error.unwrap_or_else(|| diagnose().unwrap_or_else(|error| error));
-        let when = match lease {
-            Lease::Setup => "in setup".into(),
-            Lease::Measure => format!("after {} ticks", self.tick),
-            Lease::Ticks { .. } | Lease::Steps { .. } => format!("in tick {}", self.tick),
-        };
-        error.prefixed(&format!("{when} of seed {}, ", start.seed))
+        fault::placed(error, lease, self.tick, start)
     }
 
     fn next_lease(&self, measured: bool) -> u32 {
-        let plan = self.model.plan(false);
-        let receipts = plan.tick.iter().map(|step| match step {
-            Step::Publish(_) | Step::Repeat(_) => 1,
-            _ => step.changes().len(),
-        });
-        let readings = plan.readings.len() + 4 * self.model.metrics().len();
-        let words_per_tick = 4 * receipts.sum::<usize>() + if measured { readings } else { 0 };
-        let loggable = MOST_LOGGED_WORDS / (words_per_tick * self.books.len()).max(1);
-        self.limits.lease_ticks.unwrap_or(self.lease_ticks).min(loggable as u32).max(1)
-    }
-
-    fn adapt_lease(&mut self, ticks: u32, took: Duration) {
-        let time = LEASE_TIME.max(LEASE_TIME_PER_WORLD * self.books.len() as u32);
-        let affordable = f64::from(ticks) * time.div_duration_f64(took);
-        let ticks = (affordable as u32).min(self.lease_ticks.saturating_mul(4));
-        self.lease_ticks = ticks.clamp(self.backend.shortest_lease(), LONGEST_LEASE);
+        self.pace.ticks(&self.model, self.books.len(), measured, &self.limits)
     }
 }
 

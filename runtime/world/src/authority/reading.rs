@@ -4,7 +4,7 @@ use myriad_kernel::ir::TableId;
 use myriad_kernel::{Code, Error, Result, Scalar};
 use rayon::prelude::*;
 
-use super::Authority;
+use super::{Authority, Start};
 use crate::digest::Digest;
 use crate::executor::State;
 use crate::snapshot::Snapshot;
@@ -29,6 +29,23 @@ impl Authority {
         let starts = self.starts_at(tick).clone();
         let states = self.batch()?.executor.read(0..starts.len())?;
         Ok(Snapshot { migrations, ..Snapshot::new(&model, tick, &starts, states) })
+    }
+
+    /// Gives `visit` each world in turn from `next`, which counts those that it has been given.
+    pub fn read_worlds(
+        &mut self,
+        next: &mut usize,
+        visit: &mut dyn FnMut(&Start, &State) -> Result<()>,
+    ) -> Result<()> {
+        let starts = self.starts_at(self.tick).clone();
+        while *next < starts.len() {
+            let batch = self.batch()?;
+            for state in batch.executor.read(batch.readable_from(*next))? {
+                visit(&starts[*next], &state)?;
+                *next += 1;
+            }
+        }
+        Ok(())
     }
 
     /// All that a world is.

@@ -10,6 +10,7 @@ use myriad_kernel::{Code, Error, Result};
 
 use super::batch::{Batch, share};
 use super::checkpoint::Checkpoint;
+use super::pace::Pace;
 use super::{Authority, Limits, Start, audit};
 use crate::executor::{Backend, Books, Lease, Report, Status};
 use crate::snapshot;
@@ -71,9 +72,9 @@ impl Authority {
     pub fn move_to(&mut self, backend: Arc<dyn Backend>, limits: Limits) -> Result<()> {
         let worlds = self.books.len();
         let held = self.batch.take().and_then(|mut batch| Checkpoint::of(&mut batch, worlds).ok());
-        let before = (self.backend.clone(), self.limits, self.lease_ticks);
-        (self.lease_ticks, self.backend, self.limits) = (backend.shortest_lease(), backend, limits);
-        self.restart(held).inspect_err(|_| (self.backend, self.limits, self.lease_ticks) = before)
+        let before = (self.backend.clone(), self.limits, self.pace);
+        (self.pace, self.backend, self.limits) = (Pace::new(&*backend), backend, limits);
+        self.restart(held).inspect_err(|_| (self.backend, self.limits, self.pace) = before)
     }
 
     /// The ticks from which a replay can begin.

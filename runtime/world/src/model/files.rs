@@ -96,7 +96,8 @@ fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
 }
 
-fn read_text(path: &Path) -> Result<SourceFile> {
+/// Reads a file that a user has written by hand, such as a manifest.
+pub fn read_text(path: &Path) -> Result<SourceFile> {
     let mut bytes = Vec::new();
     let read =
         fs::File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes));

@@ -36,10 +36,11 @@ use crate::plan::Plan;
 use crate::planner::{self, Constants, Group, Outlet, Planned, Relay, Scheduled, Site, Variant};
 use crate::snapshot::Migration;
 use declarations::Declarations;
-pub use files::ModelFiles;
+pub use files::{ModelFiles, read_text as read_source};
 pub use inputs::InputFile;
 pub use parameters::Parameters;
 pub(crate) use parameters::Quantity;
+pub use toml_errors::toml_error;
 
 /// A model that is known to be valid. Cloning it is cheap.
 #[derive(Clone)]

@@ -101,6 +101,22 @@ impl Parameters {
         self.files.choices().iter().map(|choice| (choice.name.as_str(), choice.file.as_path()))
     }
 
+    /// As [`Parameters::input_files`], without the inputs whose values come from a snapshot.
+    pub fn files_to_read(&self) -> impl Iterator<Item = (&str, &Path)> {
+        self.input_files()
+            .zip(self.files.choices())
+            .filter(|(_, own)| own.is_read)
+            .map(|(file, _)| file)
+    }
+
+    /// Each scalar's name, and its words in hexadecimal.
+    pub fn bits(&self) -> impl Iterator<Item = (&str, String)> {
+        self.layout.fields.iter().map(|field| {
+            let words = self.words[field.word..][..field.scalar.words()].iter();
+            (field.path.as_str(), words.map(|word| format!("{word:08x}")).collect())
+        })
+    }
+
     pub(crate) fn files(&self) -> &Files {
         &self.files
     }

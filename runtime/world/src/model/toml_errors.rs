@@ -1,10 +1,21 @@
 //! Says what is wrong with a manifest that does not parse.
 
-use myriad_kernel::{Code, Error};
+use std::ops::Range;
+
+use myriad_kernel::{Code, Error, Location, SourceFile};
 
 use super::manifest::Manifest;
 
 pub(super) fn explain(manifest: &Manifest, error: &toml::de::Error) -> Error {
+    located(error, |span| manifest.locate(span))
+}
+
+/// Says what is wrong with another TOML file.
+pub fn toml_error(file: &SourceFile, error: &toml::de::Error) -> Error {
+    located(error, |span| file.at(span))
+}
+
+fn located(error: &toml::de::Error, locate: impl FnOnce(Range<usize>) -> Location) -> Error {
     let message = error.message().trim_end();
     // serde quotes the culprit first, and then what it expected.
     let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
@@ -34,5 +45,5 @@ pub(super) fn explain(manifest: &Manifest, error: &toml::de::Error) -> Error {
         _ => Error::new(Code::Manifest, message)
             .help("correct the TOML at the mark: text needs quotes, and numbers do not"),
     };
-    explained.at(error.span().map(|span| manifest.locate(span))).blaming_look_alike()
+    explained.at(error.span().map(locate)).blaming_look_alike()
 }

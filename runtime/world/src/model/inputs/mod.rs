@@ -4,6 +4,7 @@
 
 mod bindings;
 mod files;
+mod placements;
 mod rasters;
 mod state;
 mod tables;
@@ -25,6 +26,7 @@ use crate::plan::WORLD_TABLE;
 use bindings::Binding;
 pub use files::InputFile;
 pub(crate) use files::{Choice, Files, Measure, WORDS_PER_INPUT};
+pub(crate) use placements::Placement;
 use written::{After, Written};
 
 pub(crate) const SERIES_HELP: &str =

@@ -75,12 +75,7 @@ fn line_up(frame: &mut Option<InputFile>, path: &Path, raster: &Raster) -> Resul
 }
 
 fn describe(columns: u32, rows: u32, place: Option<&Georeference>) -> String {
-    let place = place.map(|place| {
-        let Georeference { west, south, cell: [width, height], .. } = place;
-        let system = place.epsg().map(|code| format!(" in EPSG:{code}")).unwrap_or_default();
-        format!(" of {width} by {height} from ({west}, {south}){system}")
-    });
-    format!("{columns} by {rows} cells{}", place.unwrap_or_default())
+    format!("{columns} by {rows} cells{}", place.map(Georeference::describe).unwrap_or_default())
 }
 
 /// A cell as the file has it, which is with the northern row first.
