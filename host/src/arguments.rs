@@ -17,7 +17,7 @@ use crate::terminal;
 pub struct ModelArguments {
     /// A bundled model's name, a model's folder, or its model.toml
     model: PathBuf,
-    /// Set a parameter; a vector takes NAME=1,2
+    /// Set a parameter, or an input's file; a vector takes NAME=1,2
     #[arg(long, value_name = "NAME=VALUE")]
     set: Vec<String>,
 }
@@ -80,6 +80,14 @@ pub struct MachineArguments {
 }
 
 impl MachineArguments {
+    /// The same options, for another process.
+    pub fn as_options(&self) -> Vec<String> {
+        let threads = self.threads.map(|threads| format!("--threads={threads}"));
+        let memory = self.memory_limit.map(|size| format!("--memory-limit={}", size.as_u64()));
+        let adapter = self.adapter.map(|adapter| format!("--adapter={adapter}"));
+        [threads, memory, adapter].into_iter().flatten().collect()
+    }
+
     /// Opens a device that is itself the subject, so that nothing may replace it.
     pub fn open(&self, device: Device) -> Result<Runtime> {
         self.open_with(device, true)

@@ -7,7 +7,7 @@ use clap::Args;
 use myriad::{Code, Device, Error, Model, Result, Runtime, Simulation, Snapshot};
 
 use crate::arguments::{MachineArguments, device_parser};
-use crate::outputs::{CheckedOutputs, OutputArguments, Outputs};
+use crate::outputs::{CheckedOutputs, OutputArguments, Outputs, Past};
 use crate::saves::{SaveArguments, Saves};
 use crate::summary::{Seconds, Summary};
 use crate::{signals, terminal};
@@ -40,8 +40,9 @@ pub enum Origin<'a> {
     Founding,
     Snapshot {
         snapshot: &'a Snapshot<'a>,
-        /// Its file, unless the run departs from what was saved there.
-        continues: Option<&'a Path>,
+        file: &'a Path,
+        /// Whether the run goes on just as it was saved.
+        continues: bool,
     },
 }
 
@@ -49,7 +50,6 @@ pub enum Origin<'a> {
 pub struct Course {
     outputs: CheckedOutputs,
     saves: Saves,
-    is_resumed: bool,
     json: bool,
 }
 
@@ -62,12 +62,14 @@ impl CourseArguments {
     pub fn check(&self, model: &Model, origin: Origin) -> Result<Course> {
         let (resumed, continues) = match origin {
             Origin::Founding => (None, None),
-            Origin::Snapshot { snapshot, continues } => (Some(snapshot), continues),
+            Origin::Snapshot { snapshot, file, continues } => {
+                (Some((snapshot, file)), continues.then_some(file))
+            }
         };
+        let past = Past { resumed, saves: self.saves.is_wanted(), overwrite: self.overwrite };
         Ok(Course {
-            outputs: self.outputs.check(model, resumed, self.overwrite)?,
             saves: self.saves.check(continues, self.outputs.paths(), self.overwrite)?,
-            is_resumed: resumed.is_some(),
+            outputs: self.outputs.check(model, past)?,
             json: self.json,
         })
     }
@@ -76,17 +78,20 @@ impl CourseArguments {
 impl Course {
     /// Runs to the tick `until`, and prints the summary. The command started when it `began`.
     pub fn run(self, mut simulation: Simulation, until: u32, began: Instant) -> Result<()> {
-        let Self { outputs, mut saves, is_resumed, json } = self;
+        let Self { outputs, mut saves, json } = self;
         signals::listen()?;
-        let mut outputs = outputs.open()?;
-        if !is_resumed {
-            outputs.write_first(&mut simulation)?;
-        }
+        let (model, first) = (simulation.model(), &simulation.starts()[0].parameters);
+        model.check_series(first, until)?;
+        crate::inputs::tell_skipped(model.inputs(first)?);
+        let mut outputs = outputs.open(&mut simulation, until, saves.path())?;
         let setup = began.elapsed();
         let rejection = step(&mut simulation, until, &mut outputs, &mut saves)?;
         let steps = began.elapsed() - setup;
+        // Tables of a state that a signal chose would make the files differ from a whole run's.
+        let state =
+            if simulation.tick() == until { outputs.write_state(&mut simulation) } else { Ok(()) };
         let saved = saves.at_the_end(&mut simulation, &mut outputs);
-        outputs.finish();
+        let written = outputs.finish(&mut simulation, until).and(state);
         if let Some(rejection) = rejection {
             match (saved, saves.path()) {
                 (Ok(()), Some(path)) => terminal::notice(&format!(
@@ -97,9 +102,10 @@ impl Course {
                 (Err(error), _) => terminal::notice(error.message()),
                 _ => {}
             }
+            written.unwrap_or_else(|error| terminal::notice(error.message()));
             return Err(rejection);
         }
-        saved?;
+        saved.and(written)?;
         let seconds = Seconds { setup: setup.as_secs_f64(), steps: steps.as_secs_f64() };
         let summary = Summary::new(&mut simulation, seconds)?;
         if json { summary.print_json() } else { summary.print() }?;
@@ -129,8 +135,8 @@ fn step(
         bar.set_message(terminal::counted(entities, "entity", "entities"));
         bar.set_position((tick - first).into());
         let has_ended = worlds.clone().all(|world| simulation.stopped_after(world).is_some());
-        let ticks =
-            (until - tick).min(if has_ended { u32::MAX } else { saves.ticks_to_next(tick) });
+        let to_next = saves.ticks_to_next(tick).min(outputs.ticks_to_next(tick));
+        let ticks = (until - tick).min(if has_ended { u32::MAX } else { to_next });
         let advanced = simulation.advance(ticks, outputs.are_listening());
         simulation.take_notices().iter().for_each(|text| bar.suspend(|| terminal::notice(text)));
         match advanced {

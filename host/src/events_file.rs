@@ -1,4 +1,4 @@
-//! `--events`: what the systems emit, as a line of JSON for each event.
+//! `--events FILE.jsonl`: what the systems emit, as a line of JSON for each event.
 
 use myriad::{Event, Measurement, Simulation};
 use serde_json::{Map, Value, json};

@@ -1,16 +1,19 @@
 //! The `myriad` program.
 
 mod arguments;
+mod chart;
 mod commands;
 mod course;
 mod events_file;
-mod metrics_file;
+mod inputs;
 mod output;
 mod outputs;
 mod saves;
 mod signals;
+mod slurm;
 mod summary;
 mod terminal;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -28,7 +31,15 @@ enum Command {
     Resume(commands::resume::Resume),
     /// Say where two snapshots differ
     Diff(commands::diff::Diff),
-    /// Check a model without running it
+    /// Run a model many times, over values of its parameters, here or on a cluster
+    Sweep(commands::sweep::SweepCommand),
+    /// Put the shards of a sweep together, or say which runs are missing
+    Merge(commands::merge::Merge),
+    /// Repeat a run or a sweep from its record, and check that the results are the same
+    Verify(commands::verify::Verify),
+    /// Write a commented model to start from
+    New(commands::new::New),
+    /// Check a model and its input files without running it
     Check(commands::check::Check),
     /// Run a model on two executors, and report where they first differ
     Parity(commands::parity::Parity),
@@ -46,6 +57,10 @@ fn main() -> ExitCode {
         Command::Run(run) => run.execute(),
         Command::Resume(resume) => resume.execute(),
         Command::Diff(diff) => diff.execute(),
+        Command::Sweep(sweep) => sweep.execute(),
+        Command::Merge(merge) => merge.execute(),
+        Command::Verify(verify) => verify.execute(),
+        Command::New(new) => new.execute(),
         Command::Check(check) => check.execute(),
         Command::Parity(parity) => parity.execute(),
         Command::Doctor(doctor) => doctor.execute(),

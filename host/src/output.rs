@@ -1,37 +1,26 @@
 //! What all output files share: they overwrite nothing unasked, and a resumed run continues them.
 
-use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use myriad::{Code, Error, Result};
+use myriad::Result;
+use myriad::formats::{already_exists, unwritable};
 use serde::{Deserialize, Serialize};
 
 use crate::terminal;
-
-/// Refuses a path whose name does not say the format that it gets.
-pub fn check_extension(path: &Path, extension: &str) -> Result<()> {
-    if path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension)) {
-        return Ok(());
-    }
-    let shown = path.display();
-    let message = format!("`{shown}` must end in `.{extension}`, which is the format that it gets");
-    Err(Error::new(Code::Usage, message).help("rename it"))
-}
 
 /// Refuses a path that holds something.
 pub fn check_free(path: &Path, overwrite: bool) -> Result<()> {
     if overwrite || !path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) {
         return Ok(());
     }
-    Err(Error::new(Code::Io, format!("`{}` already exists", path.display()))
-        .help("choose another name, or pass `--overwrite`"))
+    Err(already_exists(path))
 }
 
-pub fn unwritable(path: &Path, error: &dyn Display) -> Error {
-    Error::new(Code::Io, format!("cannot write `{}`: {error}", path.display()))
-        .help("check that its folder exists and has room")
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    let whole = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    whole(a) == whole(b)
 }
 
 /// How far an output had got when its run was saved.
@@ -69,6 +58,10 @@ impl Destination {
         }
         let kept = |(mark, ahead)| (mark, if overwrite { 0 } else { ahead });
         Ok(Self { path: path.into(), continuation: continuation.map(kept) })
+    }
+
+    pub fn is_continued(&self) -> bool {
+        self.continuation.is_some()
     }
 
     pub fn open(self) -> Result<LineFile> {

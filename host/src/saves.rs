@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use clap::Args;
 use myriad::{Code, Error, Result, Simulation, Snapshot};
 
+use crate::output::is_same_file;
 use crate::outputs::Outputs;
 use crate::{output, terminal};
 
@@ -39,12 +40,16 @@ pub struct Saves {
 }
 
 impl SaveArguments {
+    pub fn is_wanted(&self) -> bool {
+        self.save.is_some()
+    }
+
     /// Refuses what cannot or should not be written, before any work is done. A run may replace
     /// the snapshot that it `continues`.
     pub fn check<'a>(
         &self,
         continues: Option<&Path>,
-        mut outputs: impl Iterator<Item = &'a PathBuf>,
+        mut outputs: impl Iterator<Item = &'a Path>,
         overwrite: bool,
     ) -> Result<Saves> {
         if let Some(path) = &self.save {
@@ -62,11 +67,6 @@ impl SaveArguments {
         let (path, interval) = (self.save.clone(), self.checkpoint_every);
         Ok(Saves { path, interval, last_try: Instant::now() })
     }
-}
-
-fn is_same_file(a: &Path, b: &Path) -> bool {
-    let whole = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-    whole(a) == whole(b)
 }
 
 impl Saves {

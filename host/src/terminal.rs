@@ -59,13 +59,17 @@ fn write_to_stderr(text: &str) {
 }
 
 /// A bar that shows only on a terminal, and leaves no trace.
+fn bar(length: u64, template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).expect("the template is valid");
+    ProgressBar::new(length).with_style(style).with_finish(ProgressFinish::AndClear)
+}
+
 pub fn progress(ticks: u32) -> ProgressBar {
-    let style = ProgressStyle::with_template(
-        "{wide_bar} tick {human_pos} of {human_len}, {msg}, {eta} left",
-    );
-    ProgressBar::new(ticks.into())
-        .with_style(style.expect("the template is valid"))
-        .with_finish(ProgressFinish::AndClear)
+    bar(ticks.into(), "{wide_bar} tick {human_pos} of {human_len}, {msg}, {eta} left")
+}
+
+pub fn progress_of_runs() -> ProgressBar {
+    bar(0, "{wide_bar} run {human_pos} of {human_len}, {eta} left")
 }
 
 /// Rows as lines, with the first column to the left and the others to the right.

@@ -4,6 +4,7 @@ use clap::Args;
 use myriad::{Device, Result, Start};
 
 use crate::arguments::{MachineArguments, ModelArguments};
+use crate::inputs;
 use crate::terminal::{self, counted};
 
 #[derive(Args)]
@@ -30,6 +31,7 @@ impl Check {
         let systems = counted(model.system_names().count() as u64, "system", "systems");
         let metrics = counted(model.metric_names().count() as u64, "metric", "metrics");
         let mut lines = vec![format!("{} is valid: {systems}, {metrics}", model.name())];
+        lines.extend(model.inputs(&parameters)?.iter().map(inputs::describe));
         if self.numerics {
             let findings = self.machine.open(Device::Cpu)?.check_numerics(
                 &model,

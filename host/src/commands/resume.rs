@@ -55,14 +55,14 @@ impl Resume {
         let migrated = self.model.as_ref().map(|_| self.migrate(&saved, &model)).transpose()?;
         let current = migrated.as_ref().unwrap_or(&saved);
         let starts = self.starts(current)?;
-        let continues = (migrated.is_none() && starts == saved.starts()).then_some(&*self.file);
+        let continues = migrated.is_none() && starts == saved.starts();
         let snapshot = current.fork(&model, starts)?;
         let [before, after] = [current, &snapshot].map(|own| &own.worlds[0].start.parameters);
         for name in model.idle_changes(before, after) {
             terminal::notice(&format!("no tick reads `{name}`, so setting it now changes nothing"));
         }
-        let course =
-            self.course.check(&model, Origin::Snapshot { snapshot: &snapshot, continues })?;
+        let origin = Origin::Snapshot { snapshot: &snapshot, file: &self.file, continues };
+        let course = self.course.check(&model, origin)?;
         let simulation = runtime.resume_model(&model, &snapshot).map_err(in_file)?;
         drop(snapshot);
         drop(migrated);

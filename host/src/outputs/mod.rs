@@ -1,0 +1,331 @@
+//! The files that a run writes as it goes, and at its end.
+
+mod grids;
+mod stream;
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use myriad::experiment::{Provenance, RunManifest};
+use myriad::formats::{Cell, NewFile};
+use myriad::{Code, Error, Measurement, Model, Result, Simulation, Snapshot, TableView};
+
+use crate::chart::{Chart, Column, Line, Plot, PlotArguments};
+use crate::terminal::counted;
+use crate::{events_file, output};
+use grids::GridFiles;
+use stream::{CheckedStream, Stream};
+
+#[derive(Args)]
+pub struct OutputArguments {
+    /// Write the metrics of every tick to this .csv or .parquet file
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Keep the metrics of every N-th tick only
+    #[arg(long, value_name = "N", default_value_t = NonZeroU32::MIN)]
+    every: NonZeroU32,
+    /// Write the events that systems emit to this .csv, .parquet or .jsonl file
+    #[arg(long, value_name = "FILE")]
+    events: Option<PathBuf>,
+    /// At the end, write each entity of a kind, or each cell of a grid, to a .csv or .parquet file
+    #[arg(long, value_name = "KIND=FILE", value_parser = named_file)]
+    table: Vec<(String, PathBuf)>,
+    /// At the end, write a field of a grid to a .tif, .asc or .png file; {seed} and {tick} are filled in
+    #[arg(long, value_name = "FIELD=FILE", value_parser = named_file)]
+    grid: Vec<(String, PathBuf)>,
+    /// Also write the tables and grids at every N-th tick
+    #[arg(long, value_name = "N")]
+    state_every: Option<NonZeroU32>,
+    #[command(flatten)]
+    plot: PlotArguments,
+    /// Record the run in this JSON file, from which `myriad verify` repeats it
+    #[arg(long, value_name = "FILE")]
+    manifest: Option<PathBuf>,
+}
+
+fn named_file(text: &str) -> Result<(String, PathBuf), &'static str> {
+    let (name, file) = text.split_once('=').ok_or("it must be a name, `=`, and a file")?;
+    Ok((name.trim().into(), file.into()))
+}
+
+/// Where a run comes from, as far as its outputs care.
+#[derive(Clone, Copy)]
+pub struct Past<'a> {
+    /// The snapshot that it goes on from, and the file of that.
+    pub resumed: Option<(&'a Snapshot<'a>, &'a Path)>,
+    /// Whether it writes snapshots of its own.
+    pub saves: bool,
+    pub overwrite: bool,
+}
+
+/// With `S` as [`CheckedStream`], outputs that have been checked and not yet touched.
+pub struct Outputs<S = Stream> {
+    metrics: Option<S>,
+    events: Option<S>,
+    tables: Vec<(TableView, S)>,
+    rest: Rest,
+}
+
+pub type CheckedOutputs = Outputs<CheckedStream>;
+
+/// The outputs that are no streams of rows, and when things are written.
+struct Rest {
+    grids: Vec<GridFiles>,
+    plot: Option<(Line, Plot)>,
+    manifest: Option<PathBuf>,
+    snapshot: Option<PathBuf>,
+    provenance: Option<Provenance>,
+    every: NonZeroU32,
+    state_every: Option<NonZeroU32>,
+    /// The last tick whose metrics were written, or passed over.
+    measured: Option<u32>,
+    saves: bool,
+    overwrite: bool,
+}
+
+/// Whether a section of a snapshot is about an output, which is named after its option.
+pub fn is_own_section(name: &str) -> bool {
+    name.starts_with("--")
+}
+
+impl OutputArguments {
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        let named = self.table.iter().chain(&self.grid).map(|(_, path)| path);
+        let own = self.out.iter().chain(&self.events).chain(named).chain(&self.manifest);
+        own.map(PathBuf::as_path).chain(self.plot.path())
+    }
+
+    /// Refuses what cannot or should not be written, before any work is done.
+    pub fn check(&self, model: &Model, past: Past) -> Result<CheckedOutputs> {
+        self.check_options()?;
+        let plot = self.plot.check(model)?;
+        for path in self.plot.path().into_iter().chain(self.manifest.as_deref()) {
+            output::check_free(path, past.overwrite)?;
+            NewFile::create(path)?;
+        }
+        let grids = self.grid.iter().map(|(field, pattern)| GridFiles::new(model, field, pattern));
+        let rest = Rest {
+            grids: grids.collect::<Result<_>>()?,
+            plot: plot.map(|plot| (Line::new(String::new(), &plot.metrics), plot)),
+            manifest: self.manifest.clone(),
+            snapshot: past.resumed.map(|(_, path)| path.into()),
+            provenance: None,
+            every: self.every,
+            state_every: self.state_every,
+            measured: past.resumed.map(|(snapshot, _)| snapshot.tick),
+            saves: past.saves,
+            overwrite: past.overwrite,
+        };
+        let table = |(name, path): &(String, PathBuf)| {
+            let view = TableView::new(model, name)?;
+            let section =
+                format!("--table {name} {}", path.extension().unwrap_or_default().display());
+            Ok((view.clone(), CheckedStream::of_rows(section, path, view.columns(), past)?))
+        };
+        let events = |path: &PathBuf| match path.extension() {
+            Some(own) if own.eq_ignore_ascii_case("jsonl") => {
+                CheckedStream::of_lines("--events".into(), path, past)
+            }
+            _ => CheckedStream::of_rows("--events".into(), path, model.event_columns(), past),
+        };
+        let metrics = |path: &PathBuf| {
+            CheckedStream::of_rows("--out".into(), path, model.metric_columns(), past)
+        };
+        Ok(Outputs {
+            tables: self.table.iter().map(table).collect::<Result<_>>()?,
+            metrics: self.out.as_ref().map(metrics).transpose()?,
+            events: self.events.as_ref().map(events).transpose()?,
+            rest,
+        })
+    }
+
+    fn check_options(&self) -> Result<()> {
+        let paths: Vec<&Path> = self.paths().collect();
+        let mut numbered = paths.iter().enumerate();
+        let shared = numbered
+            .find(|(at, path)| paths[..*at].iter().any(|own| output::is_same_file(own, path)));
+        let (message, help) = match shared {
+            Some((_, path)) => {
+                (format!("`{}` cannot hold two outputs", path.display()), "give each its own file")
+            }
+            None if self.state_every.is_some() && self.table.is_empty() && self.grid.is_empty() => {
+                ("`--state-every` has nothing to write".into(), "add `--table` or `--grid`")
+            }
+            None => return Ok(()),
+        };
+        Err(Error::new(Code::Usage, message).help(help))
+    }
+}
+
+impl CheckedOutputs {
+    /// Starts the files of a run that will end at the tick `until`, and writes its first state.
+    pub fn open(
+        self,
+        simulation: &mut Simulation,
+        until: u32,
+        save: Option<&Path>,
+    ) -> Result<Outputs> {
+        let Self { metrics, events, tables, mut rest } = self;
+        let (model, starts) = (simulation.model(), simulation.starts());
+        let may_exist = rest.overwrite || rest.snapshot.is_some();
+        for grid in &rest.grids {
+            grid.check(starts, (simulation.tick(), rest.state_every, until), may_exist)?;
+        }
+        if let Some(path) = &rest.manifest {
+            let snapshot = rest.snapshot.as_deref();
+            if snapshot.zip(save).is_some_and(|(from, to)| output::is_same_file(from, to))
+                || starts.iter().any(|start| start.parameters != starts[0].parameters)
+            {
+                return Err(Error::new(Code::Usage, "this run could not be repeated from a manifest")
+                    .help("keep the snapshot that it goes on from, and give all worlds the same parameters"));
+            }
+            let folder = path.parent().unwrap_or(Path::new(""));
+            rest.provenance =
+                Some(Provenance::new(folder, model, &starts[0].parameters, snapshot)?);
+        }
+        let tables = tables.into_iter().map(|(view, own)| Ok((view, own.open()?)));
+        let mut outputs = Outputs {
+            tables: tables.collect::<Result<_>>()?,
+            metrics: metrics.map(CheckedStream::open).transpose()?,
+            events: events.map(CheckedStream::open).transpose()?,
+            rest,
+        };
+        outputs.write(simulation, &[]).map(|()| outputs)
+    }
+}
+
+impl Outputs {
+    fn want_metrics(&self) -> bool {
+        self.metrics.is_some() || self.rest.plot.is_some()
+    }
+
+    /// Whether they need each tick measured.
+    pub fn are_listening(&self) -> bool {
+        self.events.is_some() || self.want_metrics() && self.rest.every.get() == 1
+    }
+
+    /// The most ticks that may run from `tick` before they are written again.
+    pub fn ticks_to_next(&self, tick: u32) -> u32 {
+        let sparse = (self.want_metrics() && !self.are_listening()).then_some(self.rest.every);
+        let stops = sparse.into_iter().chain(self.rest.state_every);
+        stops.map(|every| every.get() - tick % every).min().unwrap_or(u32::MAX)
+    }
+
+    /// Adds the ticks that were just committed, and what is due where the worlds now stand.
+    pub fn write(
+        &mut self,
+        simulation: &mut Simulation,
+        measurements: &[Measurement],
+    ) -> Result<()> {
+        for measurement in measurements {
+            self.write_events(simulation, measurement)?;
+            self.write_metrics(simulation, measurement)?;
+        }
+        let tick = simulation.tick();
+        if self.want_metrics() && tick % self.rest.every == 0 && self.rest.measured < Some(tick) {
+            let measurement = simulation.measure()?;
+            self.write_metrics(simulation, &measurement)?;
+        }
+        if self.rest.state_every.is_some_and(|every| tick % every == 0) {
+            self.write_state(simulation)?;
+        }
+        self.streams().try_for_each(Stream::flush)
+    }
+
+    fn write_events(&mut self, simulation: &Simulation, measurement: &Measurement) -> Result<()> {
+        match &mut self.events {
+            Some(stream) if stream.has_columns() => {
+                measurement.events.iter().try_for_each(|event| {
+                    stream.write_row(
+                        simulation.starts()[event.world].seed,
+                        measurement.tick,
+                        event.cells(),
+                    )
+                })
+            }
+            Some(stream) => stream.write_lines(&events_file::rows(simulation, measurement)),
+            None => Ok(()),
+        }
+    }
+
+    fn write_metrics(&mut self, simulation: &Simulation, measurement: &Measurement) -> Result<()> {
+        let tick = measurement.tick;
+        self.rest.measured = Some(tick);
+        let has_run =
+            |world: &usize| simulation.stopped_after(*world).is_none_or(|last| tick <= last);
+        for world in
+            (0..measurement.worlds.len()).filter(|_| tick % self.rest.every == 0).filter(has_run)
+        {
+            let (seed, values) = (simulation.starts()[world].seed, &measurement.worlds[world]);
+            if let Some(stream) = &mut self.metrics {
+                stream.write_row(seed, tick, values.iter().map(|value| value.cell()))?;
+            }
+            if let Some((line, plot)) = &mut self.rest.plot {
+                line.add(&plot.metrics, (tick.into(), tick.into()), |metric| {
+                    values[metric].number()
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes the tables and grids as the worlds stand, but none that a file has already.
+    pub fn write_state(&mut self, simulation: &mut Simulation) -> Result<()> {
+        let (Self { tables, rest, .. }, now) = (self, simulation.tick());
+        if tables.is_empty() && rest.grids.is_empty() {
+            return Ok(());
+        }
+        simulation.read_worlds(|start, state| {
+            let is_new = |written: Option<u32>| written < Some(state.tick);
+            for (view, stream) in tables.iter_mut().filter(|(_, stream)| is_new(stream.state_tick))
+            {
+                let write = |cells: &[Cell]| {
+                    stream.write_row(start.seed, state.tick, cells.iter().copied())
+                };
+                view.rows(&start.parameters, state, write)?;
+            }
+            let mut grids = rest.grids.iter().filter(|grid| is_new(grid.state_tick));
+            grids.try_for_each(|grid| grid.write(start, state, rest.overwrite))
+        })?;
+        tables.iter_mut().for_each(|(_, stream)| stream.state_tick = Some(now));
+        rest.grids.iter_mut().for_each(|grid| grid.state_tick = Some(now));
+        Ok(())
+    }
+
+    fn streams(&mut self) -> impl Iterator<Item = &mut Stream> {
+        let tables = self.tables.iter_mut().map(|(_, stream)| stream);
+        self.metrics.iter_mut().chain(&mut self.events).chain(tables)
+    }
+
+    /// Puts them on the disk, and returns the sections from which a resumed run continues them.
+    pub fn sections(&mut self) -> Result<BTreeMap<String, Vec<u8>>> {
+        self.streams().map(Stream::section).collect()
+    }
+
+    /// Ends the files, and writes those that tell of the run as a whole.
+    pub fn finish(self, simulation: &mut Simulation, until: u32) -> Result<()> {
+        let Self { metrics, events, tables, mut rest } = self;
+        // The run that goes on from an unfinished one will need their names.
+        if simulation.tick() < until {
+            rest.manifest = None;
+            rest.plot.take_if(|_| rest.saves);
+        }
+        let tables = tables.into_iter().map(|(_, stream)| stream);
+        // One file that cannot be ended is no reason to leave the others unreadable.
+        let ended: Vec<Result<()>> =
+            metrics.into_iter().chain(events).chain(tables).map(Stream::finish).collect();
+        ended.into_iter().collect::<Result<()>>()?;
+        if let Some((line, plot)) = rest.plot {
+            let worlds = counted(simulation.starts().len() as u64, "world", "worlds");
+            let title = format!("{}, {worlds}", simulation.model().name());
+            plot.draw(
+                &Chart { title, columns: vec![Column::over_time(vec![line])] },
+                rest.overwrite,
+            )?;
+        }
+        let Some((path, provenance)) = rest.manifest.zip(rest.provenance) else { return Ok(()) };
+        RunManifest::new(provenance, simulation)?.save(&path, rest.overwrite)
+    }
+}
