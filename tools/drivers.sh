@@ -20,10 +20,8 @@ lavapipe-26 goes in target/drivers, or in the folder that MYRIAD_DRIVERS names.
 END
 }
 
-fail() {
-    echo "drivers.sh: $*" >&2
-    exit 1
-}
+# shellcheck source=tools/system.sh
+source "$root/tools/system.sh"
 
 require_known() {
     [[ " ${drivers[*]} " == *" $1 "* ]] || fail "there is no driver '$1'; choose from: ${drivers[*]}"
@@ -44,14 +42,6 @@ manifest() {
         fi
     done
     return 1
-}
-
-as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
-
-install_debian() {
-    command -v apt-get >/dev/null || fail "apt-get was not found; install the equivalent of: $*"
-    as_root apt-get update -qq
-    as_root apt-get install -y -qq --no-install-recommends "$@"
 }
 
 install_conda() {
