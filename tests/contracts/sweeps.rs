@@ -107,7 +107,10 @@ fn each_row_is_what_its_run_gives_alone() {
         loop {
             let cells = alone.measure().unwrap().get(0, "cells").unwrap();
             samples.extend(
-                (alone.tick() % 3 == 0).then(|| [alone.tick().to_string(), cells.to_string()]),
+                alone
+                    .tick()
+                    .is_multiple_of(3)
+                    .then(|| [alone.tick().to_string(), cells.to_string()]),
             );
             if cells >= 20.0 || cells == 0.0 || alone.tick() == 12 {
                 break;

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
+from blake3 import blake3
 from numpy.testing import assert_allclose, assert_array_equal
 
 MYRIAD = str(Path(sys.argv[-1]).resolve())
@@ -210,6 +211,16 @@ def check_design() -> None:
     assert_array_equal(runs["size"], samples[:, 1].round())
 
 
+def check_seeds() -> None:
+    """The seeds are what docs/formats.md says."""
+    myriad("sweep microbes --set founders=3 --replicates 2 --seed 7 --ticks 0 --out seeds")
+    birth, upkeep = np.array([0.02, 0.1], np.float32).view(np.uint32)
+    lines = f"myriad run seed 1\n7\nbirth={birth:08x}\nfounders=00000003\nupkeep={upkeep:08x}\n"
+    hashes = [blake3(f"{lines}{replicate}\n".encode()).digest(8) for replicate in [1, 2]]
+    seeds = [int.from_bytes(own, "little") % 2**53 for own in hashes]
+    assert_array_equal(pd.read_csv("seeds/runs.csv")["seed"], seeds)
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
@@ -218,6 +229,7 @@ def main() -> None:
         check_populations(herd)
         check_tables()
         check_design()
+        check_seeds()
     print("GDAL, pandas, pyarrow and SALib agree with Myriad")
 
 

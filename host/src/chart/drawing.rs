@@ -4,12 +4,14 @@ use std::error::Error;
 use std::ops::Range;
 
 use plotters::coord::Shift;
+use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 
 use super::band::Spread;
 use super::{Chart, Column, Scale};
 
 type Drawn<T = ()> = Result<T, Box<dyn Error>>;
+type Panel<'a, B> = ChartContext<'a, B, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
 /// The lower and upper edge of a band at one bin.
 type Ends = fn(&Spread) -> [f64; 2];
 
@@ -184,38 +186,46 @@ impl Painter {
             .max_light_lines(0)
             .bold_line_style(BLACK.mix(0.07))
             .draw()?;
-        let layers: [(f64, Ends); 2] = [(0.1, |bin| [bin.least, bin.most]), (0.25, Spread::usual)];
+        self.lines(&mut panel, column, metric)
+    }
+
+    fn lines<B: DrawingBackend<ErrorType: 'static>>(
+        &self,
+        panel: &mut Panel<B>,
+        column: &Column,
+        metric: usize,
+    ) -> Drawn {
+        // Nothing lies between two categories, so there the lines are points, side by side.
+        let are_apart = matches!(column.scale, Scale::Categories(_));
+        let (count, room) = (column.lines.len() as f64, if are_apart { 0.7 } else { 0.0 });
         let lines = || {
-            column.lines.iter().enumerate().map(|(at, line)| (color(at), line.bands[metric].bins()))
+            column.lines.iter().enumerate().map(|(at, line)| {
+                (color(at), room * ((at as f64 + 0.5) / count - 0.5), line.bands[metric].bins())
+            })
         };
-        for ((opacity, ends), (color, bins)) in
-            layers.iter().flat_map(|own| lines().map(move |line| (own, line)))
-        {
-            let shade = color.mix(*opacity);
-            // Nothing lies between two categories, and a lone point has no width to fill.
-            if names.is_some() || bins.clone().count() == 1 {
-                let bar = |bin| {
-                    PathElement::new(
-                        ends(bin).map(|y| (bin.x, y)),
-                        shade.stroke_width(14 * self.zoom),
-                    )
-                };
-                panel.draw_series(bins.filter(|bin| bin.least < bin.most).map(bar))?;
-            } else {
-                let lower = bins.clone().map(|bin| (bin.x, ends(bin)[0]));
-                let outline: Vec<_> =
-                    lower.chain(bins.rev().map(|bin| (bin.x, ends(bin)[1]))).collect();
-                panel.draw_series([Polygon::new(outline, shade)])?;
+        let layers: [(f64, Ends); 2] = [(0.1, |bin| [bin.least, bin.most]), (0.25, Spread::usual)];
+        for (opacity, ends) in layers {
+            for (color, shift, bins) in lines() {
+                let (shade, edge) =
+                    (color.mix(opacity), |bin: &Spread| ends(bin).map(|y| (bin.x + shift, y)));
+                if are_apart || bins.clone().count() == 1 {
+                    let bar = |bin| PathElement::new(edge(bin), shade.stroke_width(10 * self.zoom));
+                    panel.draw_series(bins.filter(|bin| bin.least < bin.most).map(bar))?;
+                } else {
+                    let lower = bins.clone().map(|bin| edge(bin)[0]);
+                    let outline: Vec<_> = lower.chain(bins.rev().map(|bin| edge(bin)[1])).collect();
+                    panel.draw_series([Polygon::new(outline, shade)])?;
+                }
             }
         }
-        for (color, bins) in lines() {
-            let means: Vec<_> = bins.map(|bin| (bin.x, bin.mean)).collect();
-            if names.is_some() || means.len() <= MOST_MARKED {
+        for (color, shift, bins) in lines() {
+            let means: Vec<_> = bins.map(|bin| (bin.x + shift, bin.mean)).collect();
+            if are_apart || means.len() <= MOST_MARKED {
                 panel.draw_series(
                     means.iter().map(|at| Circle::new(*at, 3 * self.zoom, color.filled())),
                 )?;
             }
-            if names.is_none() {
+            if !are_apart {
                 panel.draw_series([PathElement::new(means, color.stroke_width(1 + self.zoom))])?;
             }
         }

@@ -11,7 +11,7 @@ use myriad::formats::{NewFile, unreadable, unwritable};
 use myriad::{Code, Error, Model, Result};
 
 pub use band::Band;
-pub use sweeps::of_sweep;
+pub use sweeps::{check_sweep, of_sweep};
 
 /// The most metrics in one chart.
 const MOST_METRICS: usize = 12;

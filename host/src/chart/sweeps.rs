@@ -1,23 +1,45 @@
 //! The chart of a sweep: its settings over time, or its final metrics against each parameter.
 
-use myriad::Result;
 use myriad::experiment::{Factor, Sweep};
+use myriad::{Code, Error, Result};
 
 use super::{Chart, Column, Line, Scale};
 use crate::terminal::counted;
 
 /// More lines than this cannot be told apart.
 const MOST_LINES: u64 = 10;
+const MOST_COLUMNS: usize = 12;
 /// A parameter with more values than this is cut into bins.
 const MOST_POINTS: usize = 50;
 const BINS: usize = 20;
 /// Values that span more than this factor go on a logarithmic axis, if they lie evenly there.
 const WIDE_SPAN: f64 = 50.0;
 
+fn is_over_time(sweep: &Sweep) -> bool {
+    sweep.has_series() && sweep.settings() <= MOST_LINES
+}
+
+/// Refuses a sweep that has no chart.
+pub fn check_sweep(sweep: &Sweep) -> Result<()> {
+    match sweep.factors().iter().map(|factor| factor.names.len()).sum() {
+        1..=MOST_COLUMNS => Ok(()),
+        _ if is_over_time(sweep) => Ok(()),
+        0 => Err(Error::new(Code::Usage, "this sweep varies nothing and keeps no series to draw")
+            .help("make it again in another folder, with `--every`")),
+        varied => {
+            let message = format!(
+                "a chart shows up to {MOST_COLUMNS} parameters, and this sweep varies {varied}"
+            );
+            Err(Error::new(Code::Limit, message)
+                .help("leave out `--plot`, and draw from `runs.csv`"))
+        }
+    }
+}
+
 pub fn of_sweep(sweep: &Sweep, metrics: &[(usize, String)]) -> Result<Chart> {
     let factors: Vec<(usize, &Factor)> = sweep.factors().iter().enumerate().collect();
     let title = format!("{}, {}", sweep.model().name(), counted(sweep.runs(), "run", "runs"));
-    if sweep.has_series() && sweep.settings() <= MOST_LINES {
+    if is_over_time(sweep) {
         let mut lines = lines_of(&factors, metrics);
         sweep.results(|result| {
             let line = &mut lines[sweep.place_of(result.run).0 as usize - 1];

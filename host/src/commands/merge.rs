@@ -66,17 +66,7 @@ impl Conclusion {
 
     /// Refuses a chart that could not be drawn, before any work is done.
     pub fn check(&self, sweep: &Sweep) -> Result<()> {
-        if self.plot.check(sweep.model())?.is_some()
-            && !sweep.has_series()
-            && sweep.factors().is_empty()
-        {
-            return Err(Error::new(
-                Code::Usage,
-                "this sweep varies nothing and keeps no series to draw",
-            )
-            .help("make it again in another folder, with `--every`"));
-        }
-        Ok(())
+        self.plot.check(sweep.model())?.map_or(Ok(()), |_| chart::check_sweep(sweep))
     }
 
     /// Clears the chart's place for a task, which may overwrite nothing.

@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::common::{fails, lines, myriad, succeeds};
-use crate::{LAND, column, text, workspace};
+use crate::{CODE, LAND, column, text, workspace};
 
 #[test]
 fn check_reads_the_inputs() {
@@ -169,8 +169,9 @@ fn verify_repeats_a_run_from_its_manifest() {
     );
     succeeds(here, "resume s --ticks 2 --seed 5 --set bite=2 --manifest out/later.json");
     fails(here, "resume s --ticks 2 --save s --manifest lost.json", "could not be repeated");
-    fs::write(here.join("deer/model.wgsl"), "edited since").unwrap();
-    for manifest in ["m.json", "later.json"] {
+    fs::write(here.join("deer/model.wgsl"), CODE.replace("Grass(-1)", "Grass(-2)")).unwrap();
+    succeeds(here, "resume s --ticks 2 --model deer --manifest out/migrated.json");
+    for manifest in ["m.json", "later.json", "migrated.json"] {
         assert!(
             succeeds(&here.join("out"), &format!("verify {manifest} --device reference"))
                 .contains("2 worlds")

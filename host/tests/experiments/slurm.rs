@@ -15,7 +15,7 @@ fn has_cluster() -> bool {
         ["MYRIAD_TEST_CLUSTER", "SLURM_CONF"].iter().all(|name| env::var_os(name).is_some());
     if !has_cluster {
         // The test harness hides `eprintln!` from a test that passes.
-        writeln!(std::io::stderr(), "\n*** SKIPPED: it needs `tools/slurm.sh run` ***\n").unwrap();
+        writeln!(std::io::stderr(), "\n*** SKIPPED: it needs `tools/slurm.sh run` ***\n").ok();
     }
     has_cluster
 }

@@ -131,7 +131,10 @@ fn a_bad_sweep_is_refused_before_anything_is_written() {
     fs::write(here.join("typo.toml"), "model = \"deer\"\nreplicate = 3").unwrap();
     fs::write(here.join("half.toml"), "model = \"microbes\"\ndesign.file = \"half.csv\"").unwrap();
     fs::write(here.join("half.csv"), "founders\n2.5\n").unwrap();
+    succeeds(here, "run wolf-sheep --ticks 1 --set size=9 --save s --device reference");
     for (arguments, cause) in [
+        ("--from s --vary wolves=10,20", "no tick reads `wolves`"),
+        ("--from s --vary size=9,10", "cannot change its size"),
         ("deer --vary bight=1,2", "no parameter `bight`"),
         ("deer --vary bite=1,x", "must be a number"),
         ("deer --vary bite=0,1,0,2", "takes the value 0 twice"),

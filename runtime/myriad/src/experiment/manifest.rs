@@ -65,10 +65,17 @@ impl RunManifest {
         let provenance = &self.provenance;
         provenance.check_files(folder)?;
         let model = provenance.model()?;
+        let place = |file: &str| provenance.locate(folder, file);
         let saved = provenance.load_snapshot(folder, runtime)?;
+        // A run that went on under other text than its snapshot's began with a migration.
+        let older = saved.as_ref().filter(|saved| !provenance.has_text_of(&saved.files));
+        let migrated =
+            older.map(|own| own.migrate_with(&model, &[], |own| provenance.apply(own, place)));
+        let migrated = migrated.transpose()?;
+        let saved = migrated.as_ref().map(|(snapshot, _)| snapshot).or(saved.as_ref());
         let mut parameters =
             saved.as_ref().map_or(model.parameters(), |own| own.worlds[0].start.parameters.clone());
-        provenance.apply(&mut parameters, |file| provenance.locate(folder, file))?;
+        provenance.apply(&mut parameters, place)?;
         let starts = self
             .worlds
             .iter()

@@ -173,6 +173,11 @@ impl Provenance {
         self.inputs.iter().try_for_each(|(name, file)| parameters.set(name, place(file).display()))
     }
 
+    pub(super) fn has_text_of(&self, files: &ModelFiles) -> bool {
+        let texts = [&files.manifest].into_iter().chain(&files.code).map(SourceFile::text);
+        texts.eq(self.model.text.iter().map(|(_, text)| text))
+    }
+
     pub(super) fn reads(&self, input: &str) -> bool {
         self.inputs.contains_key(input)
     }

@@ -271,10 +271,15 @@ fn plan(folder: &Path, experiment: &Experiment) -> Result<Sweep> {
         base.set(name, design::resolved(&base, name, &typed(value), experiment.folder_of(name)))?;
     }
     let factors = design::factors(experiment, &base)?;
+    if let Some(saved) = &saved {
+        check_forks(&model, &saved.worlds[0].start.parameters, &base, &factors)?;
+    }
     // An input that is varied need not have a file of its own.
     factors.iter().try_for_each(|factor| factor.apply(0, &mut base))?;
     let mut provenance = Provenance::new(folder, &model, &base, experiment.from.as_deref())?;
-    let inputs = read_inputs(&model, &base, &factors, until)?;
+    // A run that may stop need not outlast its time series.
+    let sure_to_reach = if experiment.stop.is_empty() { until } else { 0 };
+    let inputs = read_inputs(&model, &base, &factors, sure_to_reach)?;
     for input in inputs.iter().filter(|input| provenance.reads(&input.name)).collect::<Vec<_>>() {
         provenance.add_file(folder, &input.file)?;
     }
@@ -285,6 +290,30 @@ fn plan(folder: &Path, experiment: &Experiment) -> Result<Sweep> {
     let plan =
         Plan { until, replicates, seed, paired, every, events, stop, format, provenance, factors };
     Ok(Sweep { folder: folder.into(), plan, model, inputs })
+}
+
+/// Refuses a value that a running world cannot take, or that would have no effect on it.
+fn check_forks(
+    model: &Model,
+    saved: &Parameters,
+    base: &Parameters,
+    factors: &[Factor],
+) -> Result<()> {
+    let ends = factors.iter().flat_map(|own| [(own, 0), (own, own.levels.len() - 1)]);
+    let settings = ends.map(|(factor, level)| {
+        let mut parameters = base.clone();
+        factor.apply(level, &mut parameters).map(|()| parameters)
+    });
+    for parameters in settings.chain([Ok(base.clone())]) {
+        let parameters = parameters?;
+        model.check_change(saved, &parameters)?;
+        if let Some(name) = model.idle_changes(saved, &parameters).first() {
+            let message =
+                format!("no tick reads `{name}`, so it cannot change a run that has begun");
+            return Err(Error::new(Code::Parameter, message).help("sweep the model from its start"));
+        }
+    }
+    Ok(())
 }
 
 /// Reads each combination of files that some run will, so that a bad one is refused at once.
