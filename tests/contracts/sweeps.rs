@@ -299,10 +299,10 @@ fn replicates_fork_from_the_worlds_of_a_snapshot_in_turn() {
     (experiment.model, experiment.from, experiment.ticks) = (None, Some(path.clone()), 2);
     let (_out, sweep) = swept(cpu(), &experiment);
     let saved = reference().load(&path).unwrap();
-    let finished = rows(&sweep.runs_file()).into_iter().filter(|row| row["status"] == "finished");
-    let finished: Vec<Row> = finished.collect();
-    assert!(finished.len() >= 10);
-    for row in finished {
+    let safe = rows(&sweep.runs_file()).into_iter().filter(|row| row["risk"] == "0.0");
+    let safe: Vec<Row> = safe.collect();
+    assert_eq!(safe.len(), 10);
+    for row in safe {
         let forks = saved.fork(&model, vec![start_of(&model, &row); 2]).unwrap();
         let mut alone = reference().resume(&forks).unwrap();
         alone.step(2).unwrap();
@@ -329,10 +329,28 @@ fn a_lost_gpu_loses_no_run() {
             self.1.push(text.into());
         }
     }
-    let Some(gpu) = cramped(Device::Gpu, 1 << 30, 2) else { return };
+    if devices().iter().all(|runtime| runtime.device() != Device::Gpu) {
+        return;
+    }
+    let tuning = Tuning { lease_ticks: Some(2), ..Tuning::default() };
+    let gpu = Runtime::open(&Options { tuning, ..Device::Gpu.into() }).unwrap();
     let ((_model, experiment), out) = (colony(), tempdir().unwrap());
     let (sweep, mut saboteur) =
         (Sweep::create(out.path(), &experiment, false).unwrap(), Saboteur(gpu.clone(), Vec::new()));
     assert!(sweep.run(&gpu, Shard::WHOLE, &mut saboteur).unwrap() && !saboteur.1.is_empty());
     assert_eq!(tables(&sweep), tables(&swept(reference(), &experiment).1));
+}
+
+#[test]
+fn a_metric_that_faults_fails_only_the_runs_that_it_is_read_in() {
+    let (folder, _) = colony();
+    let faulty =
+        "odd = { count = \"Cell\", where = \"array(0, 1)[2 * i32(Body.size > 1.5)] == 0\" }";
+    fs::write(folder.path().join("model.toml"), format!("{MANIFEST}{faulty}")).unwrap();
+    let mut experiment = Experiment::of_model(folder.path());
+    (experiment.replicates, experiment.ticks) = (20, 12);
+    // Short leases have the others measured whenever one world stops.
+    let (_out, sweep) = swept(&cramped(Device::Reference, 1 << 30, 1).unwrap(), &experiment);
+    let failed = rows(&sweep.runs_file()).into_iter().filter(|row| row["status"] == "failed");
+    assert_eq!(BTreeSet::from_iter(failed.map(|row| row["tick"].clone())), ["12".into()].into());
 }
