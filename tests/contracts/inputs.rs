@@ -126,6 +126,20 @@ fn a_raster_and_a_population_line_up() {
 }
 
 #[test]
+fn a_world_reads_the_inputs_of_its_plugin_and_saves_them() {
+    let (folder, model) = landscape(&[]);
+    let (model, file) = (model.unwrap(), folder.path().join("world.snapshot"));
+    let expected = run(&model, 3).digests().unwrap()[0];
+    for runtime in devices() {
+        let [mut world, mut restored] = [(); 2].map(|()| runtime.world(&model).unwrap());
+        world.step(1).and_then(|()| world.save(&file)).unwrap();
+        restored.load(&file).and_then(|_| restored.step(2)).unwrap();
+        assert_eq!(restored.digest().unwrap(), expected);
+        assert_eq!(world.set_parameter("cover", "other.asc").unwrap_err().code(), Code::Parameter);
+    }
+}
+
+#[test]
 fn nodata_can_be_outside() {
     let (_folder, model) = landscape(&[]);
     let model = model.unwrap();

@@ -17,6 +17,7 @@ mod mistakes;
 mod neighbours;
 mod numerics;
 mod parity;
+mod policies;
 mod randomness;
 mod ranks;
 mod recovery;

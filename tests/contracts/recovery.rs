@@ -3,8 +3,8 @@
 
 use std::time::Duration;
 
-use myriad::{Code, Device, Model, Options, Runtime, Simulation, Tuning};
-use myriad_tests::{cpu, devices, model, open, open_all, reference, run_on, start_with};
+use myriad::{Code, Device, Model, Options, Simulation, Tuning};
+use myriad_tests::{cpu, model, open, open_all, own_gpu, reference, run_on, start_with};
 
 use crate::saving::{pond, ponds};
 
@@ -114,12 +114,6 @@ fn a_run_that_meets_the_memory_limit_can_be_read_and_goes_on_under_a_higher_one(
         assert_eq!(run.move_to(&runtime).unwrap_err().code(), Code::MemoryLimit);
         assert_alike(&mut run, &mut expected);
     }
-}
-
-/// A GPU of the test's own, which may be replaced.
-fn own_gpu(options: Options) -> Option<Runtime> {
-    let has_gpu = devices().iter().any(|runtime| runtime.device() == Device::Gpu);
-    has_gpu.then(|| Runtime::open(&Options { device: Device::Gpu, ..options }).unwrap())
 }
 
 #[test]

@@ -25,6 +25,12 @@ pub fn open(options: &Options) -> Option<Runtime> {
     }
 }
 
+/// A GPU of the test's own, which may be replaced.
+pub fn own_gpu(options: Options) -> Option<Runtime> {
+    let has_gpu = devices().iter().any(|runtime| runtime.device() == Device::Gpu);
+    has_gpu.then(|| Runtime::open(&Options { device: Device::Gpu, ..options }).unwrap())
+}
+
 /// The reference, the CPU and the GPU, with these options.
 pub fn open_all(options: &Options) -> Vec<Runtime> {
     let devices = [Device::Reference, Device::Cpu, Device::Gpu];

@@ -6,6 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use myriad_kernel::Result;
 use myriad_kernel::ir::ColumnRef;
 use myriad_world::executor::{Executor, Founding, Lease, Loan, Report, Room, Standing, State};
+use myriad_world::trace::Tracer;
 use rayon::prelude::*;
 
 use crate::program::Program;
@@ -92,6 +93,10 @@ impl Executor for Batch {
 
     fn reclaim(&mut self, standing: &Standing, loans: &mut [Loan]) -> Result<()> {
         self.worlds[0].reclaim(&self.program.plan, standing, loans)
+    }
+
+    fn trace(&mut self, tracer: Option<Tracer>) {
+        self.program.tracer = tracer;
     }
 
     fn time_steps(&mut self, on: bool) {

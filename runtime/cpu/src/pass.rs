@@ -3,15 +3,17 @@
 #![allow(unsafe_code, reason = "calls generated code")]
 
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
 
 use myriad_kernel::ir::{Bound, QueueId};
 use myriad_world::executor::{Pool, Status};
-use myriad_world::plan::{Output, Pass, Plan, Reduction, WORLD_TABLE};
+use myriad_world::plan::{Output, Pass, Reduction, WORLD_TABLE};
+use myriad_world::trace::Tracer;
 use myriad_world::tree_sum;
 
 use crate::generate::{Binding, PassFunctions, Total};
 use crate::prelude::abi::{Call, View};
-use crate::program::Function;
+use crate::program::{Function, Program};
 use crate::team::Team;
 use crate::world::World;
 
@@ -48,18 +50,20 @@ impl Views {
 impl World {
     pub fn pass(
         &mut self,
-        plan: &Plan,
+        program: &Program,
         pass: &Pass,
         functions: &PassFunctions<Function>,
         team: Team,
     ) -> Result<(), Status> {
-        let rows = self.books.rows[pass.table.index()] as usize;
+        let (plan, rows) = (&program.plan, self.books.rows[pass.table.index()] as usize);
+        let tracing =
+            program.tracer.as_ref().map(|tracer| (tracer, plan.table(pass.table).name.as_str()));
         let team = team.sized_for(rows);
         let (kernel, chunk_rows) = (&functions.kernel, team.chunk_rows());
         let mut totals = Totals::new(kernel, rows.div_ceil(chunk_rows));
         if let Some(counter) = &functions.counter {
             let mut counts = Totals::new(counter, rows.div_ceil(chunk_rows));
-            self.call(counter, rows, team, &mut counts)?;
+            self.call(counter, rows, team, &mut counts, tracing)?;
             let needs =
                 queues(counter).map(|(at, queue)| (Pool::Records(queue), counts.of(at).sum()));
             self.require(needs.collect())?;
@@ -72,7 +76,7 @@ impl World {
                 }
             }
         }
-        self.call(kernel, rows, team, &mut totals)?;
+        self.call(kernel, rows, team, &mut totals, tracing)?;
         for (at, total) in kernel.signature.totals.iter().enumerate() {
             let (list, bound) = match *total {
                 Total::Dead => (&mut self.storage.dead[pass.table.index()], Bound::AtMost(1)),
@@ -103,6 +107,7 @@ impl World {
         rows: usize,
         team: Team,
         totals: &mut Totals,
+        tracing: Option<(&Tracer, &str)>,
     ) -> Result<(), Status> {
         let view = |binding: &Binding| {
             let column = self.storage.bound(*binding);
@@ -129,8 +134,18 @@ impl World {
         };
         let faulted = AtomicBool::new(false);
         team.each(totals.numbers.chunks_mut(totals.stride).enumerate(), |chunk| {
+            let (first, began) =
+                (chunk.0 * chunk_rows, tracing.map(|tracing| (tracing, Instant::now())));
             if !faulted.load(Ordering::Relaxed) && faults(chunk) {
                 faulted.store(true, Ordering::Relaxed);
+            }
+            if let Some(((tracer, table), began)) = began {
+                tracer.span(
+                    "rows",
+                    table,
+                    began,
+                    &[("first", first as u64), ("rows", chunk_rows.min(rows - first) as u64)],
+                );
             }
         });
         if faulted.into_inner() { Err(Status::Faulted) } else { Ok(()) }

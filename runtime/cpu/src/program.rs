@@ -10,6 +10,7 @@ use myriad_kernel::ir::ColumnId;
 use myriad_kernel::{Code, Error, Result};
 use myriad_world::join::{Join, with_joins};
 use myriad_world::plan::Plan;
+use myriad_world::trace::Tracer;
 use tempfile::TempDir;
 
 use crate::cache::Cache;
@@ -20,6 +21,7 @@ use crate::prelude::abi::Entry;
 pub struct Program {
     /// The plan, with kernels that expect the `joins`.
     pub plan: Plan,
+    pub tracer: Option<Tracer>,
     joins: Vec<Join>,
     /// For each of [`Plan::steps`] that is a pass, its functions.
     passes: Vec<Option<PassFunctions<Function>>>,
@@ -54,7 +56,13 @@ impl Program {
             Ok(PassFunctions { counter, kernel: link(pass.kernel)? })
         };
         let passes = generated.passes.into_iter().map(|pass| pass.map(link_pass).transpose());
-        Ok(Self { plan, joins, passes: passes.collect::<Result<_>>()?, _library: library })
+        Ok(Self {
+            plan,
+            tracer: None,
+            joins,
+            passes: passes.collect::<Result<_>>()?,
+            _library: library,
+        })
     }
 
     /// The join that stands for the index at this position in [`Plan::steps`].

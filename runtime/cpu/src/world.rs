@@ -192,10 +192,11 @@ impl World {
         let plan = &program.plan;
         let mut position = self.resume_at.take().unwrap_or(steps.start);
         while let Some(step) = plan.steps().nth(position).filter(|_| position < steps.end) {
-            let started = (!self.seconds.is_empty()).then(Instant::now);
+            let started = (!self.seconds.is_empty() || program.tracer.is_some()).then(Instant::now);
+            let receipts = report.receipts.len();
             let (mut done, mut back) = (1, 0);
             let outcome = match step {
-                Step::Pass(pass) => self.pass(plan, pass, program.functions(position), team),
+                Step::Pass(pass) => self.pass(program, pass, program.functions(position), team),
                 Step::Barrier(barrier) => self.barrier(plan, barrier, team, &mut report.receipts),
                 Step::Index(_) => {
                     done = self.index_steps(program, position..steps.end, team);
@@ -220,7 +221,10 @@ impl World {
                     Ok(())
                 }
             };
-            if let Some(started) = started {
+            if let Some((tracer, started)) = program.tracer.as_ref().zip(started) {
+                tracer.step(plan, step, started, &report.receipts[receipts..]);
+            }
+            if let Some(started) = started.filter(|_| !self.seconds.is_empty()) {
                 let share = started.elapsed().as_secs_f64() / done as f64;
                 self.seconds[position..][..done].iter_mut().for_each(|seconds| *seconds += share);
             }

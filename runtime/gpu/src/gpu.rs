@@ -91,6 +91,10 @@ impl std::fmt::Debug for Gpu {
 }
 
 impl Backend for Gpu {
+    fn has_own_memory(&self) -> bool {
+        true
+    }
+
     fn copy_bandwidth(&self) -> Result<f64> {
         Gpu::copy_bandwidth(self)
     }

@@ -24,19 +24,38 @@ mod recovery;
 mod runtime;
 mod simulation;
 mod trials;
+mod world;
 
+pub use glam;
 #[cfg(feature = "gpu")]
 pub use gpu::{AdapterSummary, adapters};
 pub use myriad_cpu::Lanes;
 pub use myriad_formats as formats;
 pub use myriad_kernel::ir::Profile;
 pub use myriad_kernel::{Code, Error, Location, Result};
+pub use myriad_world::ecs::{self, World};
 pub use myriad_world::executor::{State, Traffic};
 pub use myriad_world::snapshot::{self, Snapshot};
 pub use myriad_world::{
-    Columns, Difference, Digest, Event, Finding, GridView, InputFile, Loss, MOST_WORLDS,
-    Measurement, MetricValue, Mismatch, Model, ModelFiles, Parameters, Start, TableView,
+    Budget, Class, Columns, Difference, Digest, Event, Finding, GridView, Health, InputFile, Loss,
+    MOST_WORLDS, Measurement, Metadata, MetricValue, Mismatch, Model, ModelFiles, OnFailure,
+    Parameters, Reason, Start, Storage, TableView, Visibility, WritePolicy, explain, stats, trace,
 };
 pub use runtime::{Device, Options, Runtime, Tuning};
 pub use simulation::{Simulation, StepTime};
 pub use trials::Trial;
+
+/// What a program with a [`World`] mostly needs.
+pub mod prelude {
+    pub use glam::{IVec2, IVec3, Quat, UVec2, UVec3, Vec2, Vec3, Vec4};
+
+    pub use crate::ecs::{
+        Buffer, ChildOf, Clock, Commands, Component, Context, Entity, Fixed, Hook, Interned, Kind,
+        Observer, Pipeline, Plugin, System, Value, World,
+    };
+    pub use crate::{Budget, Device, OnFailure, Options, Runtime};
+}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rust.md")]
+struct Manual;

@@ -9,6 +9,7 @@ use myriad_cpu::{Cpu, CpuOptions, Lanes};
 use myriad_kernel::ir::Profile;
 use myriad_kernel::{Code, Error, Result};
 use myriad_world::executor::Backend;
+use myriad_world::explain::Explanation;
 use myriad_world::snapshot::Snapshot;
 use myriad_world::{
     Authority, Finding, Limits, MOST_WORLDS, Mismatch, Model, Parity, Reference, Start,
@@ -292,6 +293,11 @@ impl Runtime {
                     .help("please report it"))
             },
         )
+    }
+
+    /// A model's schedule on this runtime's threads, with the reason for each cut in it.
+    pub fn explain(&self, model: &Model) -> Explanation {
+        Explanation::of(model, self.pool.current_num_threads())
     }
 
     /// Times a plain copy of a large buffer, in bytes read plus written per second.

@@ -8,7 +8,9 @@ use std::time::Duration;
 use myriad_kernel::Result;
 use myriad_world::executor::{State, Traffic};
 use myriad_world::snapshot::Snapshot;
-use myriad_world::{Authority, Digest, Measurement, Model, Start};
+use myriad_world::stats::Stats;
+use myriad_world::trace::Tracer;
+use myriad_world::{Authority, Digest, Health, Measurement, Model, Start};
 
 use crate::Runtime;
 use crate::recovery::Recovery;
@@ -235,6 +237,21 @@ impl Simulation {
                 });
             Ok(times.collect())
         })
+    }
+
+    /// The storage of all its worlds together.
+    pub fn stats(&mut self) -> Result<Stats> {
+        self.on_pool(Authority::stats)
+    }
+
+    /// How each system that is allowed to fail has fared in one world.
+    pub fn health(&mut self, world: usize) -> Result<Vec<Health>> {
+        self.on_pool(|authority| authority.health(world))
+    }
+
+    /// Notes all that it does from now on with a tracer, or stops. It then waits for each tick.
+    pub fn trace(&mut self, tracer: Option<Tracer>) {
+        self.authority.trace(tracer);
     }
 
     /// What it has cost so far to talk to the device.

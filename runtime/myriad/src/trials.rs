@@ -54,6 +54,11 @@ impl Trial {
         self.starts(&self.entry.golden.set)
     }
 
+    /// The world of the small standard run, and its ticks.
+    pub fn golden_run(&self) -> Result<(Start, u32)> {
+        Ok((self.starts(&self.entry.golden.set)?.remove(0), self.entry.golden.ticks))
+    }
+
     /// Makes the small standard run.
     pub fn run_golden(&self, runtime: &Runtime) -> Result<Digest> {
         let mut simulation = runtime.start(&self.model, self.golden_starts()?)?;

@@ -10,12 +10,18 @@ use myriad_kernel::{Error, Result};
 use crate::column::Column;
 use crate::plan::Plan;
 pub use crate::reference::FirstFault;
+use crate::trace::Tracer;
 
 /// A device that can run plans.
 pub trait Backend: Send + Sync {
     /// Whether it wants the plan with its passes fused.
     fn fuses(&self) -> bool {
         true
+    }
+
+    /// Whether its worlds lie outside main memory.
+    fn has_own_memory(&self) -> bool {
+        false
     }
 
     /// The fewest ticks that are worth a lease, given what a wait for this device costs.
@@ -93,6 +99,9 @@ pub trait Executor: Send {
 
     /// Starts or stops timing each step, where the executor can. It is off at first.
     fn time_steps(&mut self, _on: bool) {}
+
+    /// Notes each step from now on with a tracer, or stops.
+    fn trace(&mut self, _tracer: Option<Tracer>) {}
 
     /// The seconds spent so far in each step of [`Plan::tick`], if they have been timed.
     fn step_seconds(&self) -> Option<Vec<f64>> {
@@ -314,4 +323,18 @@ pub struct Traffic {
     pub report_bytes_read: u64,
     /// Bytes of columns read back.
     pub column_bytes_read: u64,
+}
+
+impl std::ops::Add for Traffic {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            dispatches: self.dispatches + other.dispatches,
+            waits: self.waits + other.waits,
+            bytes_uploaded: self.bytes_uploaded + other.bytes_uploaded,
+            report_bytes_read: self.report_bytes_read + other.report_bytes_read,
+            column_bytes_read: self.column_bytes_read + other.column_bytes_read,
+        }
+    }
 }

@@ -1,14 +1,18 @@
 //! Myriad's authority. It turns a model into a plan, leases that plan to an executor, checks what
 //! comes back, and only then commits it.
 
-#![allow(dead_code, unused_imports, reason = "the host does not take its turns yet")]
+// The derives name the crate as its users do.
+extern crate self as myriad;
 
 mod authority;
 mod bandwidth;
 pub mod column;
 mod digest;
+pub mod ecs;
 mod event;
 pub mod executor;
+pub mod explain;
+mod health;
 mod history;
 pub mod join;
 mod metrics;
@@ -21,11 +25,14 @@ mod planner;
 mod reference;
 mod self_test;
 pub mod snapshot;
+pub mod stats;
 mod tidy;
+pub mod trace;
 
 pub use authority::{Authority, Limits, MOST_WORLDS, Start, pool};
 pub use digest::Digest;
 pub use event::Event;
+pub use health::Health;
 pub use history::History;
 pub use metrics::{Measurement, MetricValue};
 pub use model::components::{Metadata, Storage, Visibility, WritePolicy};

@@ -11,6 +11,7 @@ use std::sync::{Mutex, PoisonError};
 use myriad_kernel::Result;
 use myriad_world::executor::{Books, Executor, Founding, Lease, Report, Room, State};
 use myriad_world::plan::WORLD_TABLE;
+use myriad_world::trace::Tracer;
 use rayon::prelude::*;
 
 use crate::program::Program;
@@ -119,6 +120,10 @@ impl Executor for Across {
         let added = [(self.layout.tick, state.tick), (self.layout.status, RESTING)];
         own.chain(added).for_each(|(column, word)| block.set(column, world, word));
         Ok(())
+    }
+
+    fn trace(&mut self, tracer: Option<Tracer>) {
+        self.program.tracer = tracer;
     }
 
     fn time_steps(&mut self, on: bool) {

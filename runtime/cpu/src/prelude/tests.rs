@@ -196,7 +196,7 @@ macro_rules! suite {
                         sum.include(pack(from_fn(|lane| term(vector * LANES + lane).to_bits())));
                     }
                     let wanted = myriad_world::tree_sum((0..vectors * LANES).map(term).collect());
-                    assert_eq!(sum.total(), wanted.to_bits().into(), "{vectors} vectors");
+                    assert_eq!(sum.total(), u64::from(wanted.to_bits()), "{vectors} vectors");
                 }
             }
         }

@@ -18,7 +18,8 @@ use myriad_kernel::{Error, Result};
 use myriad_world::executor::{
     Executor, Founding, Lease, Loan, Pool, Report, Room, Standing, State, Traffic,
 };
-use myriad_world::plan::Plan;
+use myriad_world::plan::{Plan, Step};
+use myriad_world::trace::Tracer;
 
 use crate::device::Device;
 use crate::pipeline::Dispatch;
@@ -211,6 +212,17 @@ impl Executor for Batch {
     fn traffic(&self) -> Traffic {
         let bytes_uploaded = self.traffic.bytes_uploaded + self.recorder.bytes_uploaded;
         Traffic { bytes_uploaded, ..self.traffic }
+    }
+
+    fn trace(&mut self, tracer: Option<Tracer>) {
+        if tracer.is_some() != self.recorder.timer.tracing.is_some() {
+            self.time_steps(tracer.is_some());
+        }
+        let name = |step: &Step| {
+            (if step.changes().is_empty() { "pass" } else { "merge" }, step.describe(&self.plan))
+        };
+        self.recorder.timer.tracing =
+            tracer.map(|tracer| (tracer, self.plan.tick.iter().map(name).collect()));
     }
 
     fn time_steps(&mut self, on: bool) {

@@ -1,8 +1,10 @@
 //! Times the steps of a tick with the device's own clock.
 
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
 use myriad_kernel::Result;
+use myriad_world::trace::{Lane, Tracer};
 
 use crate::device::Device;
 use crate::storage::Piece;
@@ -20,6 +22,8 @@ pub struct Timer {
     seconds: Option<Vec<f64>>,
     /// The step of each span of this leg.
     spans: Vec<usize>,
+    /// Where the spans go too, with the category and name of each step that is timed.
+    pub tracing: Option<(Tracer, Vec<(&'static str, String)>)>,
 }
 
 struct Queries {
@@ -93,9 +97,20 @@ impl Timer {
         let seconds_per_unit = f64::from(device.queue.get_timestamp_period()) * 1e-9;
         let spans = std::mem::take(&mut self.spans);
         let Some(seconds) = &mut self.seconds else { return };
+        let stamp = |words: &[u32]| u64::from(words[0]) | u64::from(words[1]) << 32;
+        let (now, last) = (Instant::now(), words.chunks(2).map(stamp).max().unwrap_or(0));
+        let between = |start: u64, end: u64| {
+            Duration::from_secs_f64(end.saturating_sub(start) as f64 * seconds_per_unit)
+        };
         for (step, span) in spans.into_iter().zip(words.chunks(WORDS_PER_SPAN)) {
-            let [start, end] = [0, 2].map(|at| u64::from(span[at]) | u64::from(span[at + 1]) << 32);
-            seconds[step - self.steps.start] += end.saturating_sub(start) as f64 * seconds_per_unit;
+            let (step, start, end) = (step - self.steps.start, stamp(span), stamp(&span[2..]));
+            seconds[step] += between(start, end).as_secs_f64();
+            // The device's clock has no common origin with the host's, so its last stamp counts as now.
+            if let Some((tracer, names)) = &self.tracing {
+                let (began, (category, name)) =
+                    (now.checked_sub(between(start, last)).unwrap_or(now), &names[step]);
+                tracer.add(category, name, Lane::Gpu, began, Some(between(start, end)), &[]);
+            }
         }
     }
 }

@@ -19,6 +19,11 @@ pub use program::{Function, Parameter, Program};
 pub use shared::share_structs;
 pub use source::Source;
 
+/// Whether WGSL keeps a word for itself.
+pub fn is_reserved(word: &str) -> bool {
+    naga::keywords::wgsl::RESERVED.contains(&word)
+}
+
 /// Enough for the deepest nesting that the limits on a model allow. Untouched pages cost nothing.
 const COMPILER_STACK_BYTES: usize = 256 << 20;
 

@@ -4,6 +4,7 @@
 pub const SMALLEST_STRICT_FLOAT: f32 = f32::from_bits(0x1000_0000);
 
 /// A float's bits, or +0 where its magnitude is below [`SMALLEST_STRICT_FLOAT`].
+#[inline]
 pub fn flush(bits: u32) -> u32 {
     if bits & 0x7000_0000 == 0 { 0 } else { bits }
 }

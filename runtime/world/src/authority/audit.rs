@@ -53,7 +53,7 @@ impl<'a> Log<'a> {
 
 /// Enters in `books` the receipts of one run through `steps`, and takes them from `receipts`.
 /// Returns each queue that was published, with how many records it had.
-pub(super) fn enter(
+pub(crate) fn enter(
     plan: &Plan,
     steps: &[Step],
     books: &mut Books,
@@ -115,13 +115,13 @@ fn is_possible(plan: &Plan, change: &Change, receipt: &Receipt, rows: u32) -> bo
         && (rows - receipt.deaths).checked_add(receipt.births) == Some(receipt.rows)
 }
 
-pub(super) fn mismatch(what: &str) -> Error {
+pub(crate) fn mismatch(what: &str) -> Error {
     Error::new(Code::Device, format!("the device's receipts do not agree with the books: {what}"))
         .help("nothing of that work was kept; try another `--device`, and please report this with the model")
 }
 
 /// Checks that a lease ended where the books say, with no receipt left over.
-pub(super) fn close(books: &Books, report: &Report, receipts_left: usize) -> Result<()> {
+pub(crate) fn close(books: &Books, report: &Report, receipts_left: usize) -> Result<()> {
     if receipts_left == 0 && *books == report.books {
         return Ok(());
     }

@@ -3,19 +3,22 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use myriad_kernel::ir::TableId;
 use myriad_kernel::{Error, Result};
 
 use super::rooms::{self, Budget};
 use super::{Start, audit};
-use crate::executor::{Backend, Books, Executor, Founding, Lease, Report, Room, State, Status};
+use crate::executor::{
+    Backend, Books, Executor, Founding, Lease, Loan, Pool, Report, Room, Standing, State, Status,
+};
 use crate::model::Model;
 use crate::plan::Plan;
 
 /// What the authority and an executor each keep for a world, beside its room.
 const BYTES_PER_WORLD: u64 = 512;
 
-pub(super) struct Batch {
-    backend: Arc<dyn Backend>,
+pub(crate) struct Batch {
+    pub backend: Arc<dyn Backend>,
     pub plan: Arc<Plan>,
     pub executor: Box<dyn Executor>,
     rooms: Vec<Arc<Room>>,
@@ -24,19 +27,19 @@ pub(super) struct Batch {
 }
 
 /// The reports of a whole lease, and why it ended early if it did.
-pub(super) struct Served {
+pub(crate) struct Served {
     pub reports: Vec<Report>,
     pub failure: Option<Failure>,
 }
 
-pub(super) struct Failure {
+pub(crate) struct Failure {
     pub world: usize,
     /// `None` for a fault in a kernel, which only a replay can explain.
     pub error: Option<Error>,
 }
 
 /// `value`, in the memory of `like` if that is equal. Most worlds of a vast batch are alike.
-pub(super) fn share<T: PartialEq>(value: T, like: Option<&Arc<T>>) -> Arc<T> {
+pub(crate) fn share<T: PartialEq>(value: T, like: Option<&Arc<T>>) -> Arc<T> {
     like.filter(|like| ***like == value).map_or_else(|| Arc::new(value), Arc::clone)
 }
 
@@ -56,6 +59,25 @@ impl Batch {
 
     /// As [`Batch::start`], where only some worlds go on from a state.
     pub fn start_each<'s>(
+        model: &Model,
+        plan: Arc<Plan>,
+        backend: Arc<dyn Backend>,
+        starts: &[Start],
+        state: &dyn Fn(usize) -> Option<&'s State<'s>>,
+        memory_limit: u64,
+    ) -> Result<(Self, Vec<Arc<Books>>)> {
+        let (mut batch, books) = Self::blank(model, plan, backend, starts, state, memory_limit)?;
+        for (world, (start, books)) in starts.iter().zip(&books).enumerate() {
+            match state(world) {
+                Some(state) => batch.executor.load(world, state)?,
+                None => model.fill(&start.parameters, &books.rows, &mut *batch.executor, world)?,
+            }
+        }
+        Ok((batch, books))
+    }
+
+    /// As [`Batch::start_each`], with every column zero.
+    pub fn blank<'s>(
         model: &Model,
         plan: Arc<Plan>,
         backend: Arc<dyn Backend>,
@@ -87,15 +109,7 @@ impl Batch {
             budget.grant(&mut founding.room, &rooms::foreseen_needs(&plan, &founding.books))?;
         }
         let memory_used = budget.used;
-        let mut executor = backend.start(plan.clone(), &foundings)?;
-        for (world, (start, founding)) in starts.iter().zip(&foundings).enumerate() {
-            match state(world) {
-                Some(state) => executor.load(world, state)?,
-                None => {
-                    model.fill(&start.parameters, &founding.books.rows, &mut *executor, world)?
-                }
-            }
-        }
+        let executor = backend.start(plan.clone(), &foundings)?;
         let (mut books, mut rooms) = (Vec::new(), Vec::new());
         for founding in foundings {
             books.push(share(founding.books, books.last()));
@@ -172,6 +186,35 @@ impl Batch {
                 (so_far.status, so_far.tick, so_far.books) = (next.status, next.tick, next.books);
             }
         }
+    }
+
+    /// Gives a lone world back to its executor after the host's turn, with room for what it has become.
+    pub fn reclaim(
+        &mut self,
+        tick: u32,
+        books: &Books,
+        constants: &[u32],
+        loans: &mut [Loan],
+    ) -> Result<()> {
+        let room = Arc::make_mut(&mut self.rooms[0]);
+        let tables = books
+            .rows
+            .iter()
+            .enumerate()
+            .map(|(table, rows)| (Pool::Rows(TableId::new(table)), *rows));
+        let needs = tables
+            .chain([(Pool::Free, books.free)])
+            .filter(|(pool, size)| *room.pool(*pool) < *size);
+        let needs: Vec<_> = needs.map(|(pool, size)| (pool, size.into())).collect();
+        let mut budget = Budget {
+            backend: &*self.backend,
+            plan: &self.plan,
+            limit: self.memory_limit,
+            used: self.memory_used,
+        };
+        budget.grant(room, &needs)?;
+        self.memory_used = budget.used;
+        self.executor.reclaim(&Standing { tick, books, room, constants }, loans)
     }
 
     /// Runs a lease that has been run before, and so cannot fault.

@@ -35,11 +35,7 @@ pub(super) fn diagnose(
         None => model.fill(&start.parameters, &founding[0].books.rows, &mut reference, 0)?,
     }
     reference.run(lease)?;
-    Ok(match reference.fault(0) {
-        Some(fault) => explain(model, start, fault),
-        None => Error::new(Code::Disagreement, "the device found a fault where the reference executor finds none")
-            .help("under the `native` profile a device's own arithmetic can do that; otherwise please report it, with the model"),
-    })
+    Ok(reference.fault(0).map_or_else(unconfirmed, |fault| explain(model, start, fault)))
 }
 
 /// Says when and in which world an error of `lease` came, which began after `tick` ticks.
@@ -52,7 +48,12 @@ pub(super) fn placed(error: Error, lease: Lease, tick: u32, start: &Start) -> Er
     error.prefixed(&format!("{when} of seed {}, ", start.seed))
 }
 
-fn explain(model: &Model, start: &Start, first: &FirstFault) -> Error {
+pub(crate) fn unconfirmed() -> Error {
+    Error::new(Code::Disagreement, "the device found a fault where the reference executor finds none")
+        .help("under the `native` profile a device's own arithmetic can do that; otherwise please report it, with the model")
+}
+
+pub(crate) fn explain(model: &Model, start: &Start, first: &FirstFault) -> Error {
     let Some(Step::Pass(pass)) = model.plan(false).steps().nth(first.step) else {
         unreachable!("only passes fault")
     };

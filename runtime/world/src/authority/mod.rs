@@ -1,12 +1,13 @@
 //! The authority over a batch of worlds: it grants leases, checks the receipts, and commits.
 
-mod audit;
-mod batch;
+pub(crate) mod audit;
+pub(crate) mod batch;
 mod checkpoint;
 mod commit;
-mod fault;
+pub(crate) mod fault;
+mod inspection;
 mod journal;
-mod pace;
+pub(crate) mod pace;
 pub mod pool;
 mod reading;
 mod replay;
@@ -23,6 +24,7 @@ use crate::metrics::Measurement;
 use crate::model::{Model, Parameters};
 use crate::plan::Plan;
 use crate::snapshot::{Migrated, PackedStates, Snapshot};
+use crate::trace::Tracer;
 use batch::{Batch, Failure, Served, share};
 use checkpoint::Checkpoint;
 pub(crate) use fault::describe_fault;
@@ -92,6 +94,8 @@ pub struct Authority {
     /// Why the next tick cannot run, until the host changes something.
     rejection: Option<Error>,
     pace: Pace,
+    /// Where its work is noted, with how many holes barriers have closed since then.
+    tracing: Option<(Tracer, u64)>,
 }
 
 impl Authority {
@@ -161,6 +165,7 @@ impl Authority {
             stops: vec![None; books.len()],
             books,
             rejection: None,
+            tracing: None,
         };
         let Served { reports, failure } = batch.serve(Lease::Setup)?;
         if let Some(failure) = failure {
@@ -234,10 +239,7 @@ impl Authority {
 
     /// The tick that `ticks` more would reach, if the clock can count that far.
     pub fn tick_after(&self, ticks: u32) -> Result<u32> {
-        self.tick.checked_add(ticks).ok_or_else(|| {
-            Error::new(Code::Overflow, format!("a world can run {} ticks in all", u32::MAX))
-                .help("run fewer ticks")
-        })
+        tick_after(self.tick, ticks)
     }
 
     /// Runs and commits one lease of at most `ticks`. If `measured`, returns the metrics after
@@ -250,10 +252,11 @@ impl Authority {
             self.tick = self.tick_after(ticks)?;
             return Ok(Vec::new());
         }
-        let ticks = ticks.min(self.next_lease(measured));
+        let ticks = ticks.min(if self.tracing.is_some() { 1 } else { self.next_lease(measured) });
         let until = self.tick_after(ticks)?;
         let mut batch = self.take_batch()?;
         self.keep_history(&mut batch)?;
+        batch.executor.trace(self.tracing.as_ref().map(|(tracer, _)| tracer.clone()));
         let began = Instant::now();
         let Served { reports, failure } = batch.serve(Lease::Ticks { until, measured })?;
         self.pace.learn(ticks, began.elapsed(), self.books.len());
@@ -277,6 +280,7 @@ impl Authority {
             }
             _ => {}
         }
+        self.trace_tick(began, &reports);
         Ok(measurements)
     }
 
@@ -327,4 +331,11 @@ fn check_world_count(worlds: usize) -> Result<()> {
     }
     let message = format!("a batch must have from 1 to {MOST_WORLDS} worlds");
     Err(Error::new(Code::Limit, message).help("run several batches"))
+}
+
+pub(crate) fn tick_after(tick: u32, ticks: u32) -> Result<u32> {
+    tick.checked_add(ticks).ok_or_else(|| {
+        Error::new(Code::Overflow, format!("a world can run {} ticks in all", u32::MAX))
+            .help("run fewer ticks")
+    })
 }

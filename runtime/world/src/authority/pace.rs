@@ -16,14 +16,18 @@ const LONGEST_LEASE: u32 = 1024;
 const MOST_LOGGED_WORDS: usize = 1 << 22;
 
 #[derive(Clone, Copy)]
-pub(super) struct Pace {
+pub(crate) struct Pace {
     shortest: u32,
     ticks: u32,
 }
 
 impl Pace {
     pub fn new(backend: &dyn Backend) -> Self {
-        Self { shortest: backend.shortest_lease(), ticks: backend.shortest_lease() }
+        Self::from_shortest(backend.shortest_lease())
+    }
+
+    pub fn from_shortest(shortest: u32) -> Self {
+        Self { shortest, ticks: shortest }
     }
 
     /// The most ticks in the next lease of so many worlds.

@@ -53,8 +53,11 @@ pub(crate) fn tracked(manifest: &Manifest) -> BTreeSet<&str> {
     let by_systems =
         manifest.systems.iter().flat_map(|system| system.added.iter().chain(&system.changed));
     let by_clocks = manifest.clocks.values().flat_map(|clock| &clock.changed);
-    let by_choice =
-        manifest.components.iter().filter(|(_, metadata)| metadata.tracked).map(|(name, _)| name);
+    let by_choice = manifest
+        .components
+        .iter()
+        .filter(|(_, metadata)| metadata.is_tracked())
+        .map(|(name, _)| name);
     by_systems.chain(by_clocks).chain(by_choice).map(|name| name.get_ref().as_str()).collect()
 }
 

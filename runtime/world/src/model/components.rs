@@ -88,6 +88,18 @@ impl Default for Metadata {
     }
 }
 
+impl Metadata {
+    /// A dirty channel is read from the stamps of its components.
+    pub(crate) fn is_tracked(&self) -> bool {
+        self.tracked || !self.channels.is_empty()
+    }
+
+    /// Keeps a field, or each scalar of it, between two ends that it may reach. Either may be infinite.
+    pub fn limit(&mut self, path: &str, least: f64, greatest: f64) {
+        self.range.insert(path.into(), vec![least, greatest].into());
+    }
+}
+
 /// What a component's metadata comes to, word by word.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Rules {
@@ -103,10 +115,16 @@ pub(crate) struct Range {
 }
 
 impl Range {
+    #[inline]
     pub fn holds(&self, word: u32) -> bool {
-        let [low, high, own] =
-            [self.ends[0], self.ends[1], word].map(|word| self.field.scalar.number(&[word]));
-        low <= own && own <= high
+        let [low, high] = self.ends;
+        match self.field.scalar {
+            Scalar::F32 => {
+                (f32::from_bits(low)..=f32::from_bits(high)).contains(&f32::from_bits(word))
+            }
+            Scalar::I32 => (low as i32..=high as i32).contains(&(word as i32)),
+            _ => (low..=high).contains(&word),
+        }
     }
 
     /// The rule as a user reads it.
@@ -117,6 +135,7 @@ impl Range {
 }
 
 impl Rules {
+    /// A field with no default starts at zero, or at the end of its range that is nearest to that.
     pub fn new(layout: &Layout, metadata: &Metadata) -> Result<Self> {
         let mut rules = Self { default: vec![0; layout.words()], ranges: Vec::new() };
         let refuse = |complaint: Complaint| {
@@ -124,6 +143,10 @@ impl Rules {
                 .help("write `default = { value = 1 }` and `range = { value = [0, 10] }`")
         };
         rules.add_ranges(layout, "", &metadata.range).map_err(refuse)?;
+        for range in rules.ranges.iter().filter(|range| !range.holds(0)) {
+            let is_below_zero = range.field.scalar.number(&range.ends) < Some(0.0);
+            rules.default[range.field.word] = range.ends[usize::from(is_below_zero)];
+        }
         rules.default = rules.with_values(layout, &metadata.default).map_err(refuse)?;
         Ok(rules)
     }
@@ -216,6 +239,12 @@ impl Schema {
             let rules =
                 Rules::new(layout, manifest.metadata(name)).map_err(|error| error.at(at))?;
             self.rules.insert(name.clone(), rules);
+            let given = manifest.hosting.as_ref().and_then(|hosting| hosting.resources.get(name));
+            self.resources.extend(
+                given
+                    .filter(|words| words.len() == layout.words())
+                    .map(|words| (name.clone(), words.clone())),
+            );
         }
         Ok(())
     }
@@ -255,7 +284,7 @@ impl Schema {
         let own = if let Role::Kind(kind) = table.role {
             self.kinds[kind].values.get(component)
         } else {
-            None
+            self.resources.get(component)
         };
         own.unwrap_or(&self.rules[component].default)
     }

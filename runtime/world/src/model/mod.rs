@@ -38,6 +38,7 @@ use crate::snapshot::Migration;
 use declarations::Declarations;
 pub use files::{ModelFiles, read_text as read_source};
 pub use inputs::InputFile;
+pub(crate) use names::is_identifier;
 pub use parameters::Parameters;
 pub(crate) use parameters::Quantity;
 pub use toml_errors::toml_error;

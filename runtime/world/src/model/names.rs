@@ -71,11 +71,12 @@ pub(crate) fn check(manifest: &Manifest) -> Result<()> {
     })
 }
 
+pub(crate) fn is_identifier(text: &str) -> bool {
+    text.starts_with(char::is_alphabetic) && text.chars().all(|c| c == '_' || c.is_alphanumeric())
+}
+
 fn check_identifier(manifest: &Manifest, name: &Name) -> Result<()> {
-    let text = name.get_ref();
-    if text.starts_with(char::is_alphabetic)
-        && text.chars().all(|c| c == '_' || c.is_alphanumeric())
-    {
+    if is_identifier(name.get_ref()) {
         return Ok(());
     }
     let error = manifest.error(name, Code::Manifest, format!("`{name}` cannot be a name in WGSL"));

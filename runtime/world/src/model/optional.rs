@@ -10,7 +10,8 @@ use myriad_kernel::{Program, Source};
 use super::builtins::{Builtin, Builtins};
 use super::manifest::{Manifest, Name};
 
-/// The structs and tags that the code names in an `insert_` or a `remove_`.
+/// The structs and tags that the code names in an `insert_` or a `remove_`, and those that Rust
+/// inserts or removes.
 pub(crate) fn edited_labels(manifest: &Manifest, source: &Source) -> BTreeSet<String> {
     let named = source.mentions().filter(|name| !source.declares(name));
     let named =
@@ -22,6 +23,12 @@ pub(crate) fn edited_labels(manifest: &Manifest, source: &Source) -> BTreeSet<St
     named
         .filter(|name| is_component(name) || manifest.all_tags().any(|tag| tag.get_ref() == name))
         .map(Into::into)
+        .chain(
+            manifest
+                .hosting
+                .iter()
+                .flat_map(|hosting| hosting.optional.values().flatten().cloned()),
+        )
         .collect()
 }
 

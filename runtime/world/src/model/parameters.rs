@@ -11,7 +11,7 @@ use super::manifest::Manifest;
 use super::values;
 
 /// A value for each parameter of one model, and a file for each input. Cloning it is cheap.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Parameters {
     layout: Arc<Layout>,
     words: Arc<[u32]>,
@@ -81,6 +81,29 @@ impl Parameters {
                 .help("write `NAME=VALUE`")
         })?;
         self.set(name.trim(), value)
+    }
+
+    /// Takes the files, and the value of each scalar that it shares, from other parameters.
+    pub(crate) fn take_from(&mut self, other: &Self) {
+        let mut words = self.words.to_vec();
+        for field in &self.layout.fields {
+            let same = other
+                .layout
+                .fields
+                .iter()
+                .find(|own| (&own.path, own.scalar) == (&field.path, field.scalar));
+            let count = field.scalar.words();
+            same.iter().for_each(|own| {
+                words[field.word..][..count].copy_from_slice(&other.words[own.word..][..count])
+            });
+        }
+        (self.words, self.files) = (words.into(), other.files.clone());
+    }
+
+    /// One scalar, such as `wind.x`. A `bool` is 0 or 1.
+    pub fn get(&self, path: &str) -> Option<f64> {
+        let field = self.layout.fields.iter().find(|field| field.path == path)?;
+        field.scalar.number(&self.words[field.word..])
     }
 
     /// Each scalar's name and value, as text that [`Parameters::set`] takes.

@@ -115,6 +115,8 @@ pub(crate) struct Hosting {
     pub optional: BTreeMap<String, BTreeSet<String>>,
     pub watched: Watched,
     pub grants: Vec<Grant>,
+    /// The first words of the resources that Rust has added.
+    pub resources: BTreeMap<String, Vec<u32>>,
 }
 
 /// The changes that hooks or observers wait for, which kernels must leave to the host.

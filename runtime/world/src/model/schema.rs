@@ -26,6 +26,8 @@ pub(crate) const FLAG_PREFIX: &str = "has ";
 pub(crate) struct Schema {
     pub components: BTreeMap<String, Layout>,
     pub rules: BTreeMap<String, Rules>,
+    /// The first values that Rust has given to resources.
+    pub resources: BTreeMap<String, Vec<u32>>,
     /// The world's table, the grids by name, the kinds by their labels, the content by name, and
     /// then the runtime's own.
     pub tables: Vec<TableSchema>,

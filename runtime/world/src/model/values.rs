@@ -104,3 +104,15 @@ pub(crate) fn scalar_words(scalar: Scalar, value: &Value) -> Result<Vec<u32>, Co
         Scalar::Entity => Err("is an `Entity`, which only a system can set".into()),
     }
 }
+
+/// The numbers of a struct that are not zero, by path, as [`assign`] takes them.
+pub(crate) fn table_of(layout: &Layout, words: &[u32]) -> toml::Table {
+    let entry = |field: &Field| {
+        let number = field.scalar.number(&words[field.word..]).filter(|number| *number != 0.0)?;
+        Some((
+            field.path.clone(),
+            if field.scalar == Scalar::Bool { true.into() } else { number.into() },
+        ))
+    };
+    layout.fields.iter().filter_map(entry).collect()
+}

@@ -102,11 +102,18 @@ impl Access {
             .any(|columns| columns.contains(column))
     }
 
+    /// The columns that one of the two steps changes, and the other touches.
+    pub fn shared_with<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = ColumnRef> {
+        let disturbed = |a: &'a Self, b: &'a Self| {
+            a.stores.iter().chain(&a.scatters).filter(|column| b.touches(column))
+        };
+        BTreeSet::from_iter(disturbed(self, other).chain(disturbed(other, self)).copied())
+            .into_iter()
+    }
+
     /// Whether the two steps can change places.
     pub fn commutes_with(&self, other: &Self) -> bool {
-        let disturbs =
-            |a: &Self, b: &Self| a.stores.iter().chain(&a.scatters).any(|column| b.touches(column));
-        !disturbs(self, other) && !disturbs(other, self)
+        self.shared_with(other).next().is_none()
     }
 
     /// Whether one row can finish both passes before another row begins the first.

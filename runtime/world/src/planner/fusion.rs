@@ -3,6 +3,7 @@
 use myriad_kernel::ir::Bound;
 use myriad_kernel::{Result, passes};
 
+use super::Reason;
 use super::access::{self, Access};
 use crate::plan::{Pass, Plan, Step};
 
@@ -14,13 +15,19 @@ const FURTHEST_MOVE: usize = 64;
 /// The same plan in fewer passes. It gives the same state, and faults in the same ticks.
 pub(crate) fn fuse(plan: &Plan) -> Result<Plan> {
     Ok(Plan {
-        setup: fuse_steps(plan, &plan.setup)?,
-        tick: fuse_steps(plan, &plan.tick)?,
+        setup: fuse_steps(plan, &plan.setup)?.0,
+        tick: fuse_steps(plan, &plan.tick)?.0,
         ..plan.clone()
     })
 }
 
-fn fuse_steps(plan: &Plan, steps: &[Step]) -> Result<Vec<Step>> {
+/// For each step of a tick once it is fused, why it is not part of an earlier pass, if it is one.
+pub(crate) fn why_apart(plan: &Plan) -> Vec<Option<Reason>> {
+    fuse_steps(plan, &plan.tick).expect("it has been fused before").1
+}
+
+fn fuse_steps(plan: &Plan, steps: &[Step]) -> Result<(Vec<Step>, Vec<Option<Reason>>)> {
+    let mut reasons = Vec::new();
     let loop_starts: Vec<usize> = steps
         .iter()
         .enumerate()
@@ -34,13 +41,14 @@ fn fuse_steps(plan: &Plan, steps: &[Step]) -> Result<Vec<Step>> {
             floor = fused.len();
         }
         let access = Access::of(step);
-        match (step, partner(&mut fused[floor..], step, &access)) {
-            (Step::Pass(pass), Some((Step::Pass(earlier), earlier_access))) => {
+        match (step, partner(plan, &mut fused[floor..], step, &access)) {
+            (Step::Pass(pass), Ok((Step::Pass(earlier), earlier_access))) => {
                 earlier.kernel = passes::fuse(&[&earlier.kernel, &pass.kernel])?;
                 earlier.labels.extend(pass.labels.iter().cloned());
                 *earlier_access = Access::of_pass(earlier);
             }
-            _ => {
+            (_, apart) => {
+                reasons.push(apart.err().flatten());
                 let mut step = step.clone();
                 step.repeat_mut()
                     .into_iter()
@@ -50,38 +58,64 @@ fn fuse_steps(plan: &Plan, steps: &[Step]) -> Result<Vec<Step>> {
         }
     }
     let mut steps: Vec<Step> = fused.into_iter().map(|(step, _)| step).collect();
-    access::keep_live_scratch(plan, &mut steps).map(|()| steps)
+    access::keep_live_scratch(plan, &mut steps).map(|()| (steps, reasons))
 }
 
-/// The latest pass that `step` can move back to, and join.
+/// The latest pass that `step` can move back to, and join. Or else, for a pass, what stops it.
 fn partner<'f>(
+    plan: &Plan,
     fused: &'f mut [(Step, Access)],
     step: &Step,
     access: &Access,
-) -> Option<&'f mut (Step, Access)> {
-    let Step::Pass(pass) = step else { return None };
+) -> Result<&'f mut (Step, Access), Option<Reason>> {
+    let Step::Pass(pass) = step else { return Err(None) };
+    let (is_far, mut nearest) = (fused.len() > FURTHEST_MOVE, None);
     for candidate in fused.iter_mut().rev().take(FURTHEST_MOVE) {
+        let dependence = || {
+            Reason::new(
+                "dependence",
+                candidate
+                    .1
+                    .shared_with(access)
+                    .map(|at| &plan.table(at.table).columns[at.column.index()]),
+            )
+        };
         match &candidate.0 {
-            Step::Pass(earlier)
-                if can_share_a_kernel(earlier, pass) && candidate.1.interleaves_with(access) =>
-            {
-                return Some(candidate);
+            Step::Pass(earlier) if earlier.table == pass.table => match obstacle(earlier, pass) {
+                None if candidate.1.interleaves_with(access) => return Ok(candidate),
+                obstacle => {
+                    _ = nearest.get_or_insert_with(|| {
+                        obstacle.map_or_else(dependence, |kind| Reason::new::<&str>(kind, []))
+                    })
+                }
+            },
+            Step::Barrier(_) | Step::Resize(_) | Step::Repeat(_) | Step::Host(_) => {
+                return Err(
+                    nearest.or_else(|| Some(Reason::new("sync", [candidate.0.describe(plan)])))
+                );
             }
-            Step::Barrier(_) | Step::Resize(_) | Step::Repeat(_) | Step::Host(_) => return None,
-            _ if !candidate.1.commutes_with(access) => return None,
             _ => {}
         }
+        if !candidate.1.commutes_with(access) {
+            return Err(nearest.or_else(|| Some(dependence())));
+        }
     }
-    None
+    Err(nearest.or_else(|| {
+        Some(Reason::new(if is_far { "distance" } else { "first" }, [&plan.table(pass.table).name]))
+    }))
 }
 
-fn can_share_a_kernel(a: &Pass, b: &Pass) -> bool {
-    // A counted kernel runs twice, and a reduction may do nothing else.
-    let is_plain = |pass: &Pass| {
-        pass.outputs.is_empty()
-            && pass.kernel.pushes().iter().all(|(_, bound)| *bound != Bound::Counted)
-    };
+/// Why two passes over one table cannot share a kernel, whatever they read.
+fn obstacle(a: &Pass, b: &Pass) -> Option<&'static str> {
+    let is_counted =
+        |pass: &Pass| pass.kernel.pushes().iter().any(|(_, bound)| *bound == Bound::Counted);
     let size =
         |pass: &Pass| pass.kernel.insts.len() + pass.kernel.arrays.iter().sum::<u32>() as usize;
-    a.table == b.table && is_plain(a) && is_plain(b) && size(a) + size(b) <= MOST_FUSED_INSTRUCTIONS
+    match () {
+        // A reduction may do nothing else, and a counted kernel runs twice.
+        _ if !(a.outputs.is_empty() && b.outputs.is_empty()) => Some("reduction"),
+        _ if is_counted(a) || is_counted(b) => Some("counted"),
+        _ if size(a) + size(b) > MOST_FUSED_INSTRUCTIONS => Some("size"),
+        _ => None,
+    }
 }

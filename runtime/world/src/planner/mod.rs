@@ -51,7 +51,7 @@ use crate::plan::{Label, Pass, Plan, Step, Table, Task, WORLD_TABLE};
 use claims::Round;
 pub(crate) use constants::Constants;
 pub(crate) use deposits::reserve_lost_totals;
-pub(crate) use fusion::fuse;
+pub(crate) use fusion::{fuse, why_apart};
 pub(crate) use histograms::reserve_bins;
 pub(crate) use migrations::migrations;
 pub use numerics::Loss;

@@ -19,6 +19,7 @@ use crate::executor::{
     Status,
 };
 use crate::plan::{Plan, Step, WORLD_TABLE};
+use crate::trace::Tracer;
 pub use hostile::Hostile;
 pub use pass::tree_sum;
 
@@ -77,6 +78,7 @@ struct Program {
     steps: Vec<Step>,
     /// For each step, its first run if it has counted queues.
     counters: Vec<Option<Kernel>>,
+    tracer: Option<Tracer>,
 }
 
 struct World {
@@ -122,7 +124,7 @@ impl Batch {
             }
         }
         let worlds = worlds.iter().map(|founding| World::new(&plan, founding)).collect();
-        Ok(Self { program: Program { plan, steps, counters }, worlds })
+        Ok(Self { program: Program { plan, steps, counters, tracer: None }, worlds })
     }
 
     pub fn fault(&self, world: usize) -> Option<&FirstFault> {
@@ -178,6 +180,10 @@ impl Executor for Batch {
     fn reclaim(&mut self, standing: &Standing, loans: &mut [Loan]) -> Result<()> {
         self.worlds[0].reclaim(&self.program.plan, standing, loans);
         Ok(())
+    }
+
+    fn trace(&mut self, tracer: Option<Tracer>) {
+        self.program.tracer = tracer;
     }
 
     fn first_fault(&self) -> Option<&FirstFault> {
@@ -304,7 +310,20 @@ impl World {
     ) -> Result<(), Status> {
         let mut step = self.resume_at.take().unwrap_or(steps.start);
         while step < steps.end {
-            step = match self.run_step(program, step, report) {
+            let (began, receipts) = (
+                program.tracer.as_ref().map(|tracer| (tracer, std::time::Instant::now())),
+                report.receipts.len(),
+            );
+            let outcome = self.run_step(program, step, report);
+            began.into_iter().for_each(|(tracer, began)| {
+                tracer.step(
+                    &program.plan,
+                    &program.steps[step],
+                    began,
+                    &report.receipts[receipts..],
+                )
+            });
+            step = match outcome {
                 Ok(next) => next,
                 Err(Stop::Needs(needs)) => {
                     self.resume_at = Some(step);

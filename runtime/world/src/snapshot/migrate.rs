@@ -57,7 +57,7 @@ impl Snapshot<'_> {
         self.check_shape()?;
         let mut findings = Findings::default();
         // A later release may plan the old text otherwise, or refuse it. That is a reason to migrate.
-        let old = self.model().ok().filter(|old| tables_of(old) == self.tables);
+        let old = self.compiled(Model::for_world).ok().filter(|old| tables_of(old) == self.tables);
         match &old {
             Some(old) => drop(self.states(old)?),
             None => _ = findings.notes.insert(UNCHECKED.into()),

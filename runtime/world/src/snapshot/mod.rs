@@ -120,7 +120,16 @@ impl<'a> Snapshot<'a> {
 
     /// Compiles the model that it holds.
     pub fn model(&self) -> Result<Model> {
-        let model = Model::from_files(self.files.clone())?;
+        self.compiled(Model::from_files)
+    }
+
+    /// Whether its tables and components are those of a model.
+    pub fn fits(&self, model: &Model) -> bool {
+        self.tables == tables_of(model) && self.components == components_of(model)
+    }
+
+    fn compiled(&self, compile: fn(ModelFiles) -> Result<Model>) -> Result<Model> {
+        let model = compile(self.files.clone())?;
         if model.profile() == self.profile { Ok(model) } else { model.with_profile(self.profile) }
     }
 

@@ -5,9 +5,7 @@ use std::cell::OnceCell;
 use myriad_kernel::{Code, Error, Result};
 use rayon::prelude::*;
 
-use super::{
-    SavedWorld, Snapshot, as_saved, components_of, impossible, saved_tables, tables_of, validity,
-};
+use super::{SavedWorld, Snapshot, as_saved, impossible, saved_tables, validity};
 use crate::executor::State;
 use crate::model::Model;
 use crate::model::schema::Role;
@@ -18,7 +16,7 @@ impl Snapshot<'_> {
     /// run could have left and to have the digest that was saved. It copies no column.
     pub fn states(&self, model: &Model) -> Result<Vec<State<'_>>> {
         self.check_shape()?;
-        if self.tables != tables_of(model) || self.components != components_of(model) {
+        if !self.fits(model) {
             let message = "the snapshot's tables or components are not those of the model";
             return Err(Error::new(Code::Migration, message)
                 .help("migrate it to the model, as `myriad resume FILE --model MODEL` does"));
