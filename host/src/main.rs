@@ -41,6 +41,10 @@ enum Command {
     New(commands::new::New),
     /// Check a model and its input files without running it
     Check(commands::check::Check),
+    /// Show a model's schedule: what runs in which order, what waits for what, and why
+    Explain(commands::explain::Explain),
+    /// Show where a model's data lives, and how well it fills its room
+    Stats(commands::stats::Stats),
     /// Run a model on two executors, and report where they first differ
     Parity(commands::parity::Parity),
     /// List this machine's devices, and check that each gives the right bits
@@ -62,6 +66,8 @@ fn main() -> ExitCode {
         Command::Verify(verify) => verify.execute(),
         Command::New(new) => new.execute(),
         Command::Check(check) => check.execute(),
+        Command::Explain(explain) => explain.execute(),
+        Command::Stats(stats) => stats.execute(),
         Command::Parity(parity) => parity.execute(),
         Command::Doctor(doctor) => doctor.execute(),
         Command::Bench(bench) => bench.execute(),

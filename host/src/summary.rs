@@ -1,7 +1,7 @@
 //! What a finished run prints.
 
 use indexmap::IndexMap;
-use myriad::{Digest, Measurement, MetricValue, Result, Simulation};
+use myriad::{Digest, Health, Measurement, MetricValue, Result, Simulation};
 use serde::Serialize;
 
 use crate::terminal::{self, counted};
@@ -17,6 +17,8 @@ pub struct Summary<'a> {
     simulation: &'a Simulation,
     measurement: Measurement,
     digests: Vec<Digest>,
+    /// For each world, the systems that have failed and were allowed to.
+    failed: Vec<Vec<Health>>,
     seconds: Seconds,
 }
 
@@ -29,13 +31,20 @@ struct Line<'a> {
     entities: u64,
     device: &'static str,
     metrics: IndexMap<&'a str, MetricValue>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    failed: &'a [Health],
     seconds: Seconds,
 }
 
 impl<'a> Summary<'a> {
     pub fn new(simulation: &'a mut Simulation, seconds: Seconds) -> Result<Self> {
         let (measurement, digests) = (simulation.measure()?, simulation.digests()?);
-        Ok(Self { simulation, measurement, digests, seconds })
+        let failed = (0..digests.len()).map(|world| {
+            let all = simulation.health(world)?.into_iter();
+            Ok(all.filter(|health| health.failures > 0).collect())
+        });
+        let failed = failed.collect::<Result<_>>()?;
+        Ok(Self { simulation, measurement, digests, failed, seconds })
     }
 
     pub fn print_json(&self) -> Result<()> {
@@ -52,6 +61,7 @@ impl<'a> Summary<'a> {
                     .metric_names()
                     .zip(self.measurement.worlds[world].iter().copied())
                     .collect(),
+                failed: &self.failed[world],
                 seconds: self.seconds,
             }
         }))
@@ -91,7 +101,25 @@ impl<'a> Summary<'a> {
             "{entities}; setup {:.3} s, ticks {:.3} s",
             self.seconds.setup, self.seconds.steps
         );
-        terminal::print([heading].into_iter().chain(terminal::table(&rows)).chain([timing, digest]))
+        let body = terminal::table(&rows).into_iter().chain(self.failures());
+        terminal::print([heading].into_iter().chain(body).chain([timing, digest]))
+    }
+
+    /// A line for each system that has failed in any world.
+    fn failures(&self) -> Vec<String> {
+        let mut systems = IndexMap::new();
+        for health in self.failed.iter().flatten() {
+            systems.entry(&health.system).or_insert((health, 0)).1 += u64::from(health.failures);
+        }
+        let line = |(health, runs): (&Health, u64)| {
+            let outcome = match () {
+                _ if health.is_disabled() => "it was disabled",
+                _ if health.is_degraded() => "the results are degraded",
+                _ => "its prior output was kept",
+            };
+            format!("`{}` failed in {}: {outcome}", health.system, counted(runs, "run", "runs"))
+        };
+        systems.into_values().map(line).collect()
     }
 
     /// How long the run was, and whether worlds stopped by themselves.

@@ -95,3 +95,16 @@ pub fn table(rows: &[Vec<String>]) -> Vec<String> {
 pub fn counted(count: u64, one: &str, many: &str) -> String {
     format!("{} {}", indicatif::HumanCount(count), if count == 1 { one } else { many })
 }
+
+/// Prints something as text, or as one line of JSON.
+pub fn print_report(
+    report: &(impl std::fmt::Display + serde::Serialize),
+    as_json: bool,
+) -> Result<()> {
+    let text = if as_json {
+        serde_json::to_string(report).expect("it is plain data")
+    } else {
+        report.to_string()
+    };
+    print(text.lines().map(str::to_owned))
+}

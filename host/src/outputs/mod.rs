@@ -2,6 +2,7 @@
 
 mod grids;
 mod stream;
+mod trace;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
@@ -17,6 +18,7 @@ use crate::terminal::counted;
 use crate::{events_file, output};
 use grids::GridFiles;
 use stream::{CheckedStream, Stream};
+use trace::TraceFile;
 
 #[derive(Args)]
 pub struct OutputArguments {
@@ -43,6 +45,9 @@ pub struct OutputArguments {
     /// Record the run in this JSON file, from which `myriad verify` repeats it
     #[arg(long, value_name = "FILE")]
     manifest: Option<PathBuf>,
+    /// Write a timeline of what ran where to this JSON file, which Perfetto opens
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
 }
 
 fn named_file(text: &str) -> Result<(String, PathBuf), &'static str> {
@@ -75,6 +80,8 @@ struct Rest {
     grids: Vec<GridFiles>,
     plot: Option<(Line, Plot)>,
     manifest: Option<PathBuf>,
+    trace_path: Option<PathBuf>,
+    trace: Option<TraceFile>,
     snapshot: Option<PathBuf>,
     provenance: Option<Provenance>,
     every: NonZeroU32,
@@ -94,14 +101,17 @@ impl OutputArguments {
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         let named = self.table.iter().chain(&self.grid).map(|(_, path)| path);
         let own = self.out.iter().chain(&self.events).chain(named).chain(&self.manifest);
-        own.map(PathBuf::as_path).chain(self.plot.path())
+        own.chain(&self.trace).map(PathBuf::as_path).chain(self.plot.path())
     }
 
     /// Refuses what cannot or should not be written, before any work is done.
     pub fn check(&self, model: &Model, past: Past) -> Result<CheckedOutputs> {
         self.check_options()?;
         let plot = self.plot.check(model)?;
-        for path in self.plot.path().into_iter().chain(self.manifest.as_deref()) {
+        for path in [self.plot.path(), self.manifest.as_deref(), self.trace.as_deref()]
+            .into_iter()
+            .flatten()
+        {
             output::check_free(path, past.overwrite)?;
             NewFile::create(path)?;
         }
@@ -110,6 +120,8 @@ impl OutputArguments {
             grids: grids.collect::<Result<_>>()?,
             plot: plot.map(|plot| (Line::new(String::new(), &plot.metrics), plot)),
             manifest: self.manifest.clone(),
+            trace_path: self.trace.clone(),
+            trace: None,
             snapshot: past.resumed.map(|(_, path)| path.into()),
             provenance: None,
             every: self.every,
@@ -185,6 +197,8 @@ impl CheckedOutputs {
             rest.provenance =
                 Some(Provenance::new(folder, model, &starts[0].parameters, snapshot)?);
         }
+        rest.trace =
+            rest.trace_path.take().map(|path| TraceFile::open(&path, simulation)).transpose()?;
         let tables = tables.into_iter().map(|(view, own)| Ok((view, own.open()?)));
         let mut outputs = Outputs {
             tables: tables.collect::<Result<_>>()?,
@@ -231,6 +245,7 @@ impl Outputs {
         if self.rest.state_every.is_some_and(|every| tick % every == 0) {
             self.write_state(simulation)?;
         }
+        self.rest.trace.iter_mut().try_for_each(TraceFile::write)?;
         self.streams().try_for_each(Stream::flush)
     }
 
@@ -316,7 +331,8 @@ impl Outputs {
         // One file that cannot be ended is no reason to leave the others unreadable.
         let ended: Vec<Result<()>> =
             metrics.into_iter().chain(events).chain(tables).map(Stream::finish).collect();
-        ended.into_iter().collect::<Result<()>>()?;
+        let traced = rest.trace.take().map(|trace| trace.finish(rest.overwrite));
+        ended.into_iter().chain(traced).collect::<Result<()>>()?;
         if let Some((line, plot)) = rest.plot {
             let worlds = counted(simulation.starts().len() as u64, "world", "worlds");
             let title = format!("{}, {worlds}", simulation.model().name());
