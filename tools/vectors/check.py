@@ -13,6 +13,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import predictions
+import recipes
 from digest import digest
 from floats import nearest
 from predictions import Metrics
@@ -92,6 +93,7 @@ def main() -> None:
         sys.exit("this Threefry does not give Random123's known answers")
     devices = arguments.device or ["reference"]
     outcomes = [check(arguments.binary.resolve(), devices, vector) for vector in VECTORS]
+    outcomes.append(recipes.check())
     sys.exit(0 if all(outcomes) else 1)
 
 

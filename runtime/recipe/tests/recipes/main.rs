@@ -1,0 +1,7 @@
+//! The contracts of the recipe kernel, through its public API.
+
+mod compiling;
+mod digests;
+mod properties;
+mod refusals;
+mod support;
