@@ -86,6 +86,8 @@ pub fn agree(runtimes: &[Runtime], model: &Model, starts: &[Start], ticks: u32) 
     };
     let mut first = run_on(&runtimes[0], model, starts, ticks);
     let expected = outcome(&mut first);
+    // Whatever state a test leaves, a resume must accept it.
+    first.snapshot().unwrap().states(model).unwrap();
     for runtime in &runtimes[1..] {
         assert_eq!(
             outcome(&mut run_on(runtime, model, starts, ticks)),
