@@ -14,6 +14,7 @@ use crate::plan::MOST_ROWS;
 
 /// The counts that come before the rows of each table: the tick, the slots and the free ids.
 const OWN_COUNTS: usize = 3;
+const MOST_COPIED_BYTES: usize = 4 << 20;
 
 /// `widths` are the columns of each table.
 pub fn write(
@@ -103,7 +104,10 @@ impl PackedStates {
         frames.clear();
         write(&mut Writer::new(&mut frames), &widths, &Vec::from_iter(states))
             .expect("memory takes every write");
-        Ok(Self { widths, worlds: states.len(), frames: frames.into() })
+        // Shrunk in place, a small buffer would leave a hole that the next one cannot use.
+        let frames =
+            if frames.len() < MOST_COPIED_BYTES { frames[..].into() } else { frames.into() };
+        Ok(Self { widths, worlds: states.len(), frames })
     }
 
     /// How many worlds it holds.
