@@ -125,10 +125,8 @@ impl Barrier<'_> {
         let row = own.rows;
         (own.ids.columns[0][row], own.ids.columns[1][row]) = (entity.slot, entity.generation);
         given.clear();
-        for (part, value) in values()
-            .filter_map(|(label, value)| Some((own.part_index(label)?, value)))
-            .collect::<smallvec::SmallVec<[_; 8]>>()
-        {
+        for (label, value) in values() {
+            let Some(part) = own.part_index(label) else { continue };
             own.parts[part]
                 .values
                 .get_mut()

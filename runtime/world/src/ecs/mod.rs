@@ -1,6 +1,7 @@
 //! A world that Rust and WGSL systems share: entities, queries, commands, observers and plugins.
 //! `docs/rust.md` is its manual.
 
+mod admit;
 mod barrier;
 mod blueprint;
 mod buffer;

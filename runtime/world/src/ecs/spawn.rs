@@ -2,13 +2,15 @@
 //! goes straight to the columns.
 
 use std::any::TypeId;
+use std::mem::take;
 use std::sync::Arc;
 
 use myriad_kernel::{Error, Result};
 
+use super::admit::admit_columns;
 use super::edit::Encoder;
 use super::registry::{Key, Naming, Use};
-use super::store::{self, FREE, Location};
+use super::store::{self, CHUNK_ROWS, FREE, Location};
 use super::{Bundle, Commands, Entity, World};
 
 /// How many bundles are taken apart at a time, so that each column is then one copy.
@@ -87,23 +89,19 @@ impl World {
         let landing = self.last_landing.1.clone().expect("it is known");
         self.fetch_ids()?;
         self.make_room(landing.table, bundles.size_hint().0)?;
-        let (mut staged, mut count) = (vec![0; landing.words * STAGED_ROWS], 0);
+        let (mut staged, mut count) = (vec![[0; STAGED_ROWS]; landing.words], 0);
         loop {
             let mut rows = 0;
-            for bundle in bundles.by_ref().take(STAGED_ROWS) {
-                let mut at = rows;
-                let mut encoder = Encoder::new(self.store.slots, |word| {
-                    staged[at] = word;
-                    at += STAGED_ROWS;
+            while rows < STAGED_ROWS
+                && let Some(bundle) = bundles.next()
+            {
+                let mut columns = staged.iter_mut();
+                bundle.write(&mut |word| {
+                    columns.next().expect("each word has a column")[rows] = word
                 });
-                bundle.write(&mut encoder);
-                if !encoder.is_valid {
-                    return Err(self
-                        .refusal_of(bundle)
-                        .prefixed(&format!("in bundle {}, ", count + rows)));
-                }
                 rows += 1;
             }
+            self.admit_staged(&landing, &mut staged, count, rows)?;
             self.stage(&landing, &staged, count, rows)?;
             count += rows;
             if rows < STAGED_ROWS {
@@ -116,14 +114,14 @@ impl World {
     fn stage(
         &mut self,
         landing: &Landing,
-        staged: &[u32],
+        staged: &[[u32; STAGED_ROWS]],
         count: usize,
         rows: usize,
     ) -> Result<()> {
         // Growth keeps only the table's own rows.
         self.store.tables[landing.table].rows += count;
         let grown = self.make_room(landing.table, rows);
-        let (own, mut staged) = (&mut self.store.tables[landing.table], staged.chunks(STAGED_ROWS));
+        let (own, mut staged) = (&mut self.store.tables[landing.table], staged.iter());
         let first = own.rows;
         own.rows -= count;
         grown?;
@@ -152,11 +150,32 @@ impl World {
             .collect())
     }
 
-    #[cold]
-    fn refusal_of(&mut self, bundle: impl Bundle) -> Error {
-        let mut commands = Commands::default();
-        commands.spawn(bundle);
-        self.vet(&mut commands).expect_err("the encoder and the definition agree")
+    /// Refuses a value that cannot be stored, among `rows` bundles that follow `count` others.
+    fn admit_staged(
+        &self,
+        landing: &Landing,
+        mut staged: &mut [[u32; STAGED_ROWS]],
+        count: usize,
+        rows: usize,
+    ) -> Result<()> {
+        for part in landing.parts.iter().map(|part| &self.store.tables[landing.table].parts[*part])
+        {
+            let (definition, slots) = (&self.registry[part.label].definition, self.store.slots);
+            let own = staged.split_off_mut(..part.words).expect("each word has a column");
+            if admit_columns(
+                &definition.layout,
+                own.iter_mut().map(|column| &mut column[..rows]),
+                slots,
+            ) {
+                continue;
+            }
+            for row in 0..rows {
+                let mut words = Vec::from_iter(own.iter().map(|column| column[row]));
+                let place = |error: Error| error.prefixed(&format!("in bundle {}, ", count + row));
+                definition.admit(&mut words, slots).map_err(place)?;
+            }
+        }
+        Ok(())
     }
 
     /// Whether a type of bundle can go straight to the columns. If so, `last_landing` says where.
@@ -228,27 +247,26 @@ impl World {
     /// Removes many entities at one barrier. If any id is stale, none is removed. One may be given twice.
     pub fn despawn_batch(&mut self, entities: &[Entity]) -> Result<()> {
         self.fetch_ids()?;
-        // A bit for each row would cost more than a few entities are worth.
-        if !self.reactive.is_empty() || (entities.len() as u64) < self.store.entities() / 1024 {
+        if !self.reactive.is_empty() {
             entities.iter().try_for_each(|entity| self.store.locate(*entity).map(drop))?;
             let mut commands = Commands::new("despawn_batch");
             entities.iter().for_each(|entity| _ = commands.despawn(*entity));
             return self.apply(commands).map(drop);
         }
-        let mut marks: Vec<Vec<u64>> =
-            self.store.tables.iter().map(|table| vec![0; table.rows.div_ceil(64)]).collect();
-        let directory = self.store.directory();
-        for entity in entities {
-            let (table, row) = directory.find(*entity).ok_or_else(|| entity.is_stale())?.split();
-            marks[table][row / 64] |= 1 << (row % 64);
-        }
+        let mut rows = self.store.directory().rows_by_table(entities, self.store.tables.len())?;
         let dead = self
             .store
             .kinds()
-            .map(|table| (table, set_bits(&marks[table])))
-            .filter(|(_, dead)| !dead.is_empty());
-        let dead: Vec<_> = dead.collect();
-        self.fetch(|table, _| dead.iter().any(|(own, _)| *own == table))?;
+            .map(|table| (table, ascending(take(&mut rows[table]), self.store.tables[table].rows)));
+        let dead: Vec<_> = dead.filter(|(_, dead)| !dead.is_empty()).collect();
+        for (table, dead) in &dead {
+            if dead.len() * CHUNK_ROWS < self.store.tables[*table].rows {
+                dead.iter().try_for_each(|row| self.fetch_row(*table, *row as usize))?;
+                self.fetch_tail(*table, dead.len())?;
+            } else {
+                self.fetch(|own, _| own == *table)?;
+            }
+        }
         self.make_room(FREE, entities.len())?;
         for (table, dead) in dead {
             self.store.free_rows(table, &dead)?;
@@ -261,13 +279,24 @@ impl World {
     }
 }
 
-fn set_bits(words: &[u64]) -> Vec<u32> {
-    let mut bits = Vec::with_capacity(words.iter().map(|word| word.count_ones() as usize).sum());
-    for (first, mut word) in (0..).step_by(64).zip(words.iter().copied()) {
+/// Some of a table's `count` rows, in order and once each.
+fn ascending(mut rows: Vec<u32>, count: usize) -> Vec<u32> {
+    if rows.is_sorted_by(|a, b| a < b) {
+        return rows;
+    }
+    // A bit for each row would cost more than sorting a few.
+    if rows.len() < count / 256 {
+        rows.sort_unstable();
+        rows.dedup();
+        return rows;
+    }
+    let mut words = vec![0u64; count.div_ceil(64)];
+    rows.drain(..).for_each(|row| words[row as usize / 64] |= 1 << (row % 64));
+    for (first, mut word) in (0..).step_by(64).zip(words) {
         while word != 0 {
-            bits.push(first + word.trailing_zeros());
+            rows.push(first + word.trailing_zeros());
             word &= word - 1;
         }
     }
-    bits
+    rows
 }

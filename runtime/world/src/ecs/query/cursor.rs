@@ -35,7 +35,7 @@ impl<'c, 'p> Cursor<'c, 'p> {
     }
 
     /// `columns` gives the whole of each column of a lane.
-    #[inline]
+    #[inline(always)]
     pub(super) fn span<C: Component, W: Default>(
         &mut self,
         words: impl FnOnce(&'c mut Lane<'p>, bool) -> C::Words<W>,
@@ -99,7 +99,7 @@ impl<C: Component, W: AsRef<[u32]>> Span<'_, C, W> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn value(&self, row: usize) -> C {
         let mut columns = self.words.as_ref().iter();
         C::from_words(&mut || columns.next().expect("the array has every word").as_ref()[row])

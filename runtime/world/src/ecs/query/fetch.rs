@@ -30,7 +30,7 @@ pub trait Fetch {
     #[doc(hidden)]
     fn item<'i>(held: &'i mut Self::Held<'_>) -> Self::Item<'i>;
     #[doc(hidden)]
-    #[inline]
+    #[inline(always)]
     fn store<'c>(_columns: &mut Self::Columns<'c>, _row: usize, _held: Self::Held<'c>) {}
 }
 
@@ -59,7 +59,7 @@ impl<C: Component> Fetch for &C {
         terms.push(Term::fetch(Key::of::<C>(), false));
     }
 
-    #[inline]
+    #[inline(always)]
     fn columns<'c>(cursor: &mut Cursor<'c, '_>) -> Self::Columns<'c> {
         let (start, count) = (cursor.start, cursor.count);
         cursor.span(|lane, exists| {
@@ -74,7 +74,7 @@ impl<C: Component> Fetch for &C {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn load<'c>(span: &mut Self::Columns<'c>, row: usize) -> Self::Held<'c> {
         if !C::IS_SPARSE {
             return Slot::Hot(span.value(row));
@@ -85,7 +85,7 @@ impl<C: Component> Fetch for &C {
         Slot::Sparse(entry.value.downcast_ref().expect("a label has one type"))
     }
 
-    #[inline]
+    #[inline(always)]
     fn item<'i>(held: &'i mut Self::Held<'_>) -> &'i C {
         match held {
             Slot::Hot(own) => own,
@@ -103,7 +103,7 @@ impl<C: Component> Fetch for &mut C {
         terms.push(Term::fetch(Key::of::<C>(), true));
     }
 
-    #[inline]
+    #[inline(always)]
     fn columns<'c>(cursor: &mut Cursor<'c, '_>) -> Self::Columns<'c> {
         let (start, count) = (cursor.start, cursor.count);
         cursor.span(|lane, exists| {
@@ -112,7 +112,7 @@ impl<C: Component> Fetch for &mut C {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn load<'c>(span: &mut Self::Columns<'c>, row: usize) -> Self::Held<'c> {
         if !C::IS_SPARSE {
             return Slot::Hot(span.value(row));
@@ -131,7 +131,7 @@ impl<C: Component> Fetch for &mut C {
         )
     }
 
-    #[inline]
+    #[inline(always)]
     fn item<'i>(held: &'i mut Self::Held<'_>) -> &'i mut C {
         match held {
             Slot::Hot(own) => own,
@@ -139,7 +139,7 @@ impl<C: Component> Fetch for &mut C {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn store<'c>(span: &mut Self::Columns<'c>, row: usize, held: Self::Held<'c>) {
         let Slot::Hot(own) = held else { return };
         let mut columns = span.words.as_mut().iter_mut();
@@ -179,23 +179,23 @@ macro_rules! optional {
                 terms.last_mut().expect("it has just been added").presence = Presence::Optional;
             }
 
-            #[inline]
+            #[inline(always)]
             fn columns<'c>(cursor: &mut Cursor<'c, '_>) -> Self::Columns<'c> {
                 cursor.is_optional = true;
                 <$inner as Fetch>::columns(cursor)
             }
 
-            #[inline]
+            #[inline(always)]
             fn load<'c>(span: &mut Self::Columns<'c>, row: usize) -> Self::Held<'c> {
                 span.has(row).then(|| <$inner>::load(span, row))
             }
 
-            #[inline]
+            #[inline(always)]
             fn item<'i>(held: &'i mut Self::Held<'_>) -> Self::Item<'i> {
                 held.as_mut().map(|held| <$inner>::item(held))
             }
 
-            #[inline]
+            #[inline(always)]
             fn store<'c>(span: &mut Self::Columns<'c>, row: usize, held: Self::Held<'c>) {
                 if let Some(held) = held {
                     <$inner>::store(span, row, held);
@@ -257,7 +257,7 @@ impl Fetch for Entity {
 
     fn terms(_: &mut Vec<Term>) {}
 
-    #[inline]
+    #[inline(always)]
     fn columns<'c>(cursor: &mut Cursor<'c, '_>) -> Entities<'c> {
         Entities {
             ids: cursor.ids.map(|half| {
@@ -267,12 +267,12 @@ impl Fetch for Entity {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn load<'c>(entities: &mut Self::Columns<'c>, row: usize) -> Self::Held<'c> {
         entities.get(row)
     }
 
-    #[inline]
+    #[inline(always)]
     fn item<'i>(held: &'i mut Self::Held<'_>) -> Self::Item<'i> {
         *held
     }
@@ -299,22 +299,22 @@ macro_rules! fetch {
                 $($name::terms(terms);)*
             }
 
-            #[inline]
+            #[inline(always)]
             fn columns<'c>(cursor: &mut Cursor<'c, '_>) -> Self::Columns<'c> {
                 ($($name::columns(cursor),)*)
             }
 
-            #[inline]
+            #[inline(always)]
             fn load<'c>(columns: &mut Self::Columns<'c>, row: usize) -> Self::Held<'c> {
                 ($($name::load(&mut columns.$at, row),)*)
             }
 
-            #[inline]
+            #[inline(always)]
             fn item<'i>(held: &'i mut Self::Held<'_>) -> Self::Item<'i> {
                 ($($name::item(&mut held.$at),)*)
             }
 
-            #[inline]
+            #[inline(always)]
             fn store<'c>(columns: &mut Self::Columns<'c>, row: usize, held: Self::Held<'c>) {
                 $($name::store(&mut columns.$at, row, held.$at);)*
             }

@@ -213,23 +213,25 @@ impl Chunk<'_, '_, '_> {
     pub fn each<Q: Fetch>(self, mut visit: impl FnMut(&mut Row, Q::Item<'_>)) {
         let (start, count) = (self.rows.start, self.rows.len());
         let mut columns = Q::columns(&mut Cursor::new(self.lanes, start, count, self.ids));
-        let mut one = |row: usize| {
-            let at = [start + row, self.first + start + row];
-            let mut context = Row {
-                view: self.view,
-                commands: self.commands,
-                error: self.error,
-                ids: self.ids,
-                at,
-                random: None,
-            };
-            let mut held = Q::load(&mut columns, row);
-            visit(&mut context, Q::item(&mut held));
-            Q::store(&mut columns, row, held);
-        };
-        match self.mask {
-            None => (0..count).for_each(&mut one),
-            Some(mask) => (0..count).filter(|row| mask[*row] != 0).for_each(one),
+        let mut end = 0;
+        // One plain loop serves both whole chunks and runs, so `visit` has one place of call.
+        while end < count {
+            let run = self.mask.map_or(0..count, |mask| next_run(mask, end));
+            end = run.end;
+            for row in run.start..end.min(count) {
+                let at = [start + row, self.first + start + row];
+                let mut context = Row {
+                    view: self.view,
+                    commands: self.commands,
+                    error: self.error,
+                    ids: self.ids,
+                    at,
+                    random: None,
+                };
+                let mut held = Q::load(&mut columns, row);
+                visit(&mut context, Q::item(&mut held));
+                Q::store(&mut columns, row, held);
+            }
         }
     }
 
@@ -251,4 +253,10 @@ impl Chunk<'_, '_, '_> {
             start += run.len();
         }
     }
+}
+
+/// The first stretch of rows that match, from one on. If there is none, it is empty and at the end.
+fn next_run(mask: &[u32], from: usize) -> Range<usize> {
+    let start = from + mask[from..].iter().take_while(|own| **own == 0).count();
+    start..start + mask[start..].iter().take_while(|own| **own != 0).count()
 }

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use myriad_kernel::Result;
+
 use super::{Role, Table};
 use crate::ecs::Entity;
 
@@ -54,6 +56,34 @@ impl Directory {
             _ if self.waiting.is_empty() => None,
             _ => self.waiting.get(&entity).copied(),
         }
+    }
+
+    /// For each of so many tables, the rows of those of `entities` that are in it, outside a barrier.
+    pub fn rows_by_table(&self, mut entities: &[Entity], tables: usize) -> Result<Vec<Vec<u32>>> {
+        let (mut all, mut block) = (vec![Vec::new(); tables], [0; 256]);
+        while let Some(first) = entities.first() {
+            let table = self.find(*first).ok_or_else(|| first.is_stale())?.table;
+            let mut count = 0;
+            for (row, entity) in block.iter_mut().zip(entities) {
+                match self.slots.get(entity.slot as usize) {
+                    Some((own @ 1.., at)) if *own == entity.generation && at.table == table => {
+                        *row = at.row
+                    }
+                    _ => break,
+                }
+                count += 1;
+            }
+            all[table as usize].extend_from_slice(&block[..count]);
+            entities = &entities[count..];
+        }
+        Ok(all)
+    }
+
+    /// Notes the rows to which some entities have moved, outside a barrier. `slots` is their table's.
+    #[inline]
+    pub fn note_moves(&mut self, slots: &[u32], moves: &[(u32, u32)]) {
+        let own = &mut self.slots[..];
+        moves.iter().for_each(|(row, _)| own[slots[*row as usize] as usize].1.row = *row);
     }
 
     /// Notes where an entity is, whose slot is free or its own.

@@ -127,9 +127,7 @@ impl Store {
         let (own, directory) =
             (&mut self.tables[table], self.directory.get_mut().expect("it is built"));
         own.close(dead, moves, self.now);
-        for (row, _) in moves {
-            directory.put(own.entity(*row as usize), Location::new(table, *row as usize));
-        }
+        directory.note_moves(&own.ids.columns[0], moves);
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use atomic_refcell::AtomicRefCell;
 use myriad_kernel::{Code, Error, Result};
 
-use super::block::{Block, Generation, Marks};
+use super::block::{Block, CHUNK_ROWS, Generation, Marks};
 use crate::ecs::Entity;
 use crate::ecs::registry::{Label, LabelId};
 use crate::model::bookkeeping;
@@ -334,7 +334,9 @@ impl Table {
             }
         });
         self.rows -= dead.len();
-        moves.iter().for_each(|(to, _)| self.moved.touch(*to as usize, now));
+        let chunks = &mut self.moved.chunks[..];
+        moves.iter().for_each(|(to, _)| chunks[*to as usize / CHUNK_ROWS] = now);
+        self.moved.latest = now;
         // The chunk that now ends the table has changed too.
         if self.rows < self.capacity {
             self.moved.touch(self.rows, now);
