@@ -65,6 +65,20 @@ impl<H: Component + Default> Subject for Bevy<H> {
         self.world.spawn(bundle(at)).id()
     }
 
+    fn spawn_by_command(&mut self, count: usize) -> Vec<Entity> {
+        let mut commands = self.world.commands();
+        let ids = (0..count).map(|at| commands.spawn(bundle(at)).id()).collect();
+        self.world.flush();
+        ids
+    }
+
+    fn move_each(&mut self) {
+        self.query.iter_mut(&mut self.world).for_each(|(mut own, speed)| {
+            let own = own.bypass_change_detection();
+            own.0.0 = moved::<false>(own.0.0, speed.0.0);
+        });
+    }
+
     fn despawn_all(&mut self, ids: &[Entity]) {
         let despawn = |id: &Entity| self.world.despawn_no_free(*id).expect("it lives");
         let freed: Vec<Entity> = ids.iter().rev().map(despawn).collect();

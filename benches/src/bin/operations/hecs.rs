@@ -1,6 +1,6 @@
 //! `hecs`, through its batches and archetype columns.
 
-use hecs::{ColumnBatchType, Entity, World};
+use hecs::{ColumnBatchType, CommandBuffer, Entity, World};
 use myriad::Runtime;
 
 use crate::{Heat, Position, Subject, Velocity, body, moved};
@@ -35,6 +35,18 @@ impl<const IS_OTHER: bool> Subject for Hecs<IS_OTHER> {
     #[inline]
     fn spawn(&mut self, at: usize) -> Entity {
         self.0.spawn(body(at))
+    }
+
+    fn spawn_by_command(&mut self, count: usize) -> Vec<Entity> {
+        let (mut commands, ids) =
+            (CommandBuffer::new(), Vec::from_iter(self.0.reserve_entities(count as u32)));
+        ids.iter().enumerate().for_each(|(at, id)| commands.insert(*id, body(at)));
+        commands.run_on(&mut self.0);
+        ids
+    }
+
+    fn move_each(&mut self) {
+        self.sweep::<false>(1);
     }
 
     fn despawn_all(&mut self, ids: &[Entity]) {

@@ -45,6 +45,8 @@ trait Subject {
     fn new(runtime: &Runtime) -> Self;
     fn spawn_all(&mut self, count: usize) -> Vec<Self::Id>;
     fn spawn(&mut self, at: usize) -> Self::Id;
+    fn spawn_by_command(&mut self, count: usize) -> Vec<Self::Id>;
+    fn move_each(&mut self);
     fn despawn_all(&mut self, ids: &[Self::Id]);
     fn heat_all(&mut self, ids: &[Self::Id]);
     fn cool_all(&mut self, ids: &[Self::Id]);
@@ -67,28 +69,32 @@ enum Work {
     Tick,
     LimitedSweep,
     LimitedTick,
+    Each,
+    Commands,
     Get,
     Set,
     Spawn,
 }
 
-const ROWS: [(Work, &str, f64); 10] = [
-    (Work::BulkSpawn, "Bulk spawn", 2.0),
-    (Work::BulkDespawn, "Bulk despawn", 2.0),
-    (Work::AddAndRemove, "Add, then remove", 2.0),
-    (Work::Tick, "Chunks: move, in a system", 1.0),
-    (Work::Sweep, "Chunks: move, in a query", 1.0),
-    (Work::LimitedTick, "Chunks: limit and move, in a system", 1.0),
-    (Work::LimitedSweep, "Chunks: limit and move, in a query", 1.0),
-    (Work::Get, "Get one", 0.7),
-    (Work::Set, "Set one", 0.7),
-    (Work::Spawn, "Spawn one", 0.7),
+const ROWS: [(Work, &str, &str); 12] = [
+    (Work::BulkSpawn, "Bulk spawn", "2x"),
+    (Work::BulkDespawn, "Bulk despawn", "2x"),
+    (Work::AddAndRemove, "Add, then remove", "2x"),
+    (Work::Tick, "Chunks: move, in a system", "1x"),
+    (Work::Sweep, "Chunks: move, in a query", "1x"),
+    (Work::LimitedTick, "Chunks: limit and move, in a system", "1x"),
+    (Work::LimitedSweep, "Chunks: limit and move, in a query", "1x"),
+    (Work::Each, "Each entity: move, in a query", ""),
+    (Work::Commands, "Spawn by command", ""),
+    (Work::Get, "Get one", "0.7x"),
+    (Work::Set, "Set one", "0.7x"),
+    (Work::Spawn, "Spawn one", "0.7x"),
 ];
 
 /// The nanoseconds for each entity, and a sum of positions on which all must agree.
 fn round<S: Subject>(runtime: &Runtime, work: Work, order: &[usize]) -> (f64, f64) {
     let (mut subject, count) = (S::new(runtime), order.len());
-    let is_empty = matches!(work, Work::BulkSpawn | Work::Spawn);
+    let is_empty = matches!(work, Work::BulkSpawn | Work::Spawn | Work::Commands);
     let mut ids = if is_empty { Vec::new() } else { subject.spawn_all(count) };
     let mut shuffled: Vec<S::Id> = order.iter().filter_map(|at| ids.get(*at).copied()).collect();
     match work {
@@ -102,7 +108,9 @@ fn round<S: Subject>(runtime: &Runtime, work: Work, order: &[usize]) -> (f64, f6
         _ => {}
     }
     let operations = match work {
-        Work::Sweep | Work::Tick | Work::LimitedSweep | Work::LimitedTick => count * SWEEPS,
+        Work::Sweep | Work::Tick | Work::LimitedSweep | Work::LimitedTick | Work::Each => {
+            count * SWEEPS
+        }
         Work::BulkDespawn => shuffled.len(),
         _ => count,
     };
@@ -119,6 +127,8 @@ fn round<S: Subject>(runtime: &Runtime, work: Work, order: &[usize]) -> (f64, f6
         Work::Tick => subject.tick::<false>(SWEEPS),
         Work::LimitedSweep => subject.sweep::<true>(SWEEPS),
         Work::LimitedTick => subject.tick::<true>(SWEEPS),
+        Work::Each => (0..SWEEPS).for_each(|_| subject.move_each()),
+        Work::Commands => ids = subject.spawn_by_command(count),
         Work::Get => _ = black_box(shuffled.iter().map(|id| subject.get(*id).0).sum::<Vec2>()),
         Work::Set => shuffled.iter().enumerate().for_each(|(at, id)| subject.set(*id, body(at).0)),
     }
@@ -162,7 +172,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             let (bevy, hecs) = (a.min(b), c.min(d));
             let ratio = bevy.min(hecs) / ours;
             println!(
-                "| {title} | {count} | {ours:.2} | {bevy:.2} | {hecs:.2} | {ratio:.2}x | {target}x |"
+                "| {title} | {count} | {ours:.2} | {bevy:.2} | {hecs:.2} | {ratio:.2}x | {target} |"
             );
         }
     }

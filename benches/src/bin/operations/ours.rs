@@ -40,6 +40,17 @@ impl Subject for Ours {
         self.world.spawn(body(at)).expect("the values are finite")
     }
 
+    fn spawn_by_command(&mut self, count: usize) -> Vec<Entity> {
+        let mut commands = Commands::new("bench");
+        (0..count).for_each(|at| _ = commands.spawn(body(at)));
+        self.world.apply(commands).expect("the values are finite").spawned
+    }
+
+    fn move_each(&mut self) {
+        let query = self.world.query::<(&mut Position, &Velocity)>();
+        query.each(|(own, speed)| own.0 = moved::<false>(own.0, speed.0)).expect("they are finite");
+    }
+
     fn despawn_all(&mut self, ids: &[Entity]) {
         self.world.despawn_batch(ids).expect("they live");
     }
