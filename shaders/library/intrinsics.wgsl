@@ -28,6 +28,9 @@ fn intrinsic_not_finite(a: f32) -> bool { return false; }
 // Promises that the argument is finite and needs no flush, whatever the inputs and on every path.
 fn intrinsic_assume_normal(a: f32) -> f32 { return 0.0; }
 
+// Says that the first argument is `unit_from_bits` of the second, and gives it back.
+fn intrinsic_note_fraction(a: f32, bits: vec2u) -> f32 { return 0.0; }
+
 // Each rejects the tick where its argument is true.
 fn intrinsic_refuse_argument(refused: bool) {}
 fn intrinsic_refuse_draw(refused: bool) {}

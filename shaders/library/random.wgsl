@@ -59,7 +59,25 @@ fn rand_wide() -> vec2u {
 // Zero counts as the smallest fraction.
 fn unit_from_bits(bits: vec2u) -> f32 {
     let parts = wide_normalised(vec2(bits.x | u32(all(bits == vec2(0u))), bits.y));
-    return intrinsic_assume_normal(bitcast<f32>(((125u - parts.z) << 23u) + (parts.x >> 8u)));
+    let unit = intrinsic_assume_normal(bitcast<f32>(((125u - parts.z) << 23u) + (parts.x >> 8u)));
+    return intrinsic_note_fraction(unit, bits);
+}
+
+// `unit_from_bits(bits) < limit`, or with `includes` also if they are equal.
+fn fraction_is_below(bits: vec2u, limit: f32, includes: bool) -> bool {
+    let above = bitcast<u32>(limit) + u32(includes);
+    // The largest fraction that is below that float, if that is between 2^-64 and 1.
+    let top = ((above << 8u) | 0x80000000u) - 1u;
+    let shift = 126u - (above >> 23u);
+    let shifted = vec2((top << 1u << (31u - shift)) | (0xffffffffu >> shift), top >> shift);
+    let within = select(vec2(shifted.y, 0u), shifted, shift < 32u);
+    let most = select(vec2(0xffffffffu), within, above < 0x3f800000u);
+    let exceeds = (bits.y > most.y) | ((bits.y == most.y) & (bits.x > most.x));
+    return (i32(above) > 0x1f800000) & !intrinsic_is_nan(limit) & !exceeds;
+}
+
+fn fraction_is_above(bits: vec2u, limit: f32, includes: bool) -> bool {
+    return !fraction_is_below(bits, limit, !includes) & !intrinsic_is_nan(limit);
 }
 
 fn api_rand() -> f32 { return unit_from_bits(rand_wide()); }

@@ -17,6 +17,8 @@ pub struct Builder {
     /// Pure instructions by operation. One operation can stand under several guards.
     known: HashMap<Op, Vec<Value>>,
     open_loops: Vec<Value>,
+    /// The floats that are rounded from 64-bit fractions, with the words of those.
+    pub(crate) fractions: HashMap<Value, [Value; 2]>,
     /// The guard of the instructions that come next.
     pub active: Value,
     /// The origin of the instructions that come next.
@@ -42,6 +44,7 @@ impl Builder {
             wider: Vec::new(),
             known: HashMap::new(),
             open_loops: Vec::new(),
+            fractions: HashMap::new(),
             active: Value::TRUE,
             origin: Origin::default(),
         };
@@ -273,6 +276,9 @@ impl Builder {
                 values.pop();
             }
         }
+        self.fractions.retain(|float, words| {
+            words.iter().chain([float]).all(|value| value.index() < mark.insts)
+        });
         self.wider.truncate(mark.insts);
         self.arrays.truncate(mark.arrays);
         self.open_loops.truncate(mark.open_loops);

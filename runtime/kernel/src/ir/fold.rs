@@ -1,6 +1,8 @@
 //! Simplifications that change no result, and the facts about floats that justify some of them.
 
-use super::{Binary, Builder, Facts, Op, Profile, Type, Unary, Value, flush};
+use super::{
+    Binary, Builder, Facts, Op, Profile, SMALLEST_STRICT_FLOAT, Type, Unary, Value, flush,
+};
 
 /// A term of at least this size absorbs anything that a flush would remove: 2^-64.
 const ABSORBING: f32 = f32::from_bits(63 << 23);
@@ -30,7 +32,7 @@ impl Builder {
             (Unary::Hide | Unary::HideApart, _) => None,
             (Unary::Flush, _) if facts.flushed || self.profile == Profile::Native => Some(a),
             (Unary::IsNan, _) if facts.ordered => Some(Value::FALSE),
-            (Unary::NotFinite, _) if facts.finite => Some(Value::FALSE),
+            (Unary::NotFinite, _) if self.is_surely_finite(a) => Some(Value::FALSE),
             (Unary::Not, Op::Unary(Unary::Not, inner)) => Some(*inner),
             _ => Some(self.literal(op.apply(self.constant(a)?), op.gives_bool())),
         }
@@ -45,6 +47,14 @@ impl Builder {
                 let b = self.absorbed_flush(b, bits)?;
                 Some(self.binary(op, a, b))
             }
+            (Some(u32::MAX), None) if op == Less => Some(Value::FALSE),
+            (Some(0), None) if op == FloatLess => {
+                let Op::Unary(Unary::Flush, unflushed) = self.inst(b).op else { return None };
+                let least = self.float(SMALLEST_STRICT_FLOAT);
+                Some(self.binary(FloatLessEqual, least, unflushed))
+            }
+            _ if op == Less && self.never_carries(a, b) => Some(Value::FALSE),
+            _ if op == MinSigned && a != b => self.clamped_already(a, b),
             _ if a != b => None,
             _ => match op {
                 And | Or | Both | Either | Min | Max | MinSigned | MaxSigned => Some(a),
@@ -72,6 +82,7 @@ impl Builder {
             (MulHigh, _) if bits.is_power_of_two() => self.with_word(ShiftRight, a, 32 - shift),
             (Div, _) if bits.is_power_of_two() => self.with_word(ShiftRight, a, shift),
             (Div, _) => self.divide_by_constant(a, bits),
+            (MinSigned, _) => return self.clamped_already(a, b),
             (Equal, _) => return self.compare_choice(a, bits),
             (FloatAdd | FloatSub, _) => {
                 let a = self.absorbed_flush(a, bits)?;
@@ -81,8 +92,32 @@ impl Builder {
         })
     }
 
+    /// Whether `sum` is `term` plus something, and cannot wrap round to below it.
+    fn never_carries(&self, sum: Value, term: Value) -> bool {
+        matches!(self.inst(sum).op, Op::Binary(Binary::Add, a, b)
+            if a == term && self.possible_ones(a).checked_add(self.possible_ones(b)).is_some())
+    }
+
+    /// What is being clamped, if `raised` and `high` clamp it just as it has been already.
+    fn clamped_already(&self, raised: Value, high: Value) -> Option<Value> {
+        let operands = |value: Value, wanted: Binary| match self.inst(value).op {
+            Op::Binary(op, a, b) if op == wanted => Some((a, b)),
+            _ => None,
+        };
+        let (clamped, low) = operands(raised, Binary::MaxSigned)?;
+        let (first_raised, first_high) = operands(clamped, Binary::MinSigned)?;
+        let (_, first_low) = operands(first_raised, Binary::MaxSigned)?;
+        ((first_low, first_high) == (low, high)).then_some(clamped)
+    }
+
     /// Granlund and Montgomery's multiplication by a rounded-up reciprocal.
     fn divide_by_constant(&mut self, dividend: Value, divisor: u32) -> Value {
+        const SHORT_BITS: u32 = 16;
+        if self.possible_ones(dividend).saturating_mul(divisor) >> SHORT_BITS == 0 {
+            let reciprocal = (1u32 << SHORT_BITS).div_ceil(divisor);
+            let scaled = self.with_word(Binary::Mul, dividend, reciprocal);
+            return self.with_word(Binary::ShiftRight, scaled, SHORT_BITS);
+        }
         let bits = divisor.ilog2() + 1;
         let excess = (1u64 << bits) - u64::from(divisor);
         let reciprocal = (excess << 32) / u64::from(divisor) + 1;
@@ -159,6 +194,7 @@ impl Builder {
             Op::Binary(Binary::And, a, mask) if self.constant(mask) == Some(0x7fff_ffff) => {
                 facts(a)
             }
+            Op::Binary(Binary::FloatSub, zero, a) if self.constant(zero) == Some(0) => facts(a),
             Op::Binary(Binary::FloatAdd | Binary::FloatSub | Binary::FloatMul, a, b) => {
                 Facts { ordered: facts(a).finite && facts(b).finite, ..Facts::default() }
             }

@@ -11,6 +11,7 @@ mod builder;
 mod finish;
 mod fold;
 mod op;
+mod ranges;
 mod scalar;
 
 pub use builder::Builder;

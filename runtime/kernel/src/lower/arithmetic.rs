@@ -50,9 +50,29 @@ impl Emitter {
                 self.assume(words[0], crate::ir::Facts::STORED);
                 words[0]
             }
+            "intrinsic_note_fraction" => {
+                self.fractions.insert(words[0], [words[1], words[2]]);
+                words[0]
+            }
             _ => unreachable!("`{name}` is not an intrinsic"),
         };
         vec![result]
+    }
+
+    /// `a < b` or `a <= b` from a draw's own bits, where the other side is the same for every row.
+    /// The draw then need not become a float.
+    fn compare_draw(&mut self, op: BinaryOperator, a: Value, b: Value) -> Option<Result<Value>> {
+        let includes = match op {
+            BinaryOperator::Less => Value::FALSE,
+            BinaryOperator::LessEqual => Value::TRUE,
+            _ => return None,
+        };
+        let sides = [("fraction_is_below", a, b), ("fraction_is_above", b, a)];
+        let (name, [low, high], limit) = sides.into_iter().find_map(|(name, draw, limit)| {
+            let words = self.fractions.get(&draw).filter(|_| self.inst(limit).uniform)?;
+            Some((name, *words, limit))
+        })?;
+        Some(self.call_scalar(name, &[low, high, limit, includes]))
     }
 
     /// `a op b` for one pair of single-word scalars, where the IR has it directly.
@@ -184,6 +204,11 @@ impl Frame<'_, '_> {
         b: &[Value],
     ) -> Result<Vec<Value>> {
         use BinaryOperator as Op;
+        if scalar == Scalar::F32
+            && let Some(compared) = self.emitter.compare_draw(op, a[0], b[0])
+        {
+            return Ok(vec![compared?]);
+        }
         if let Some(direct) = self.emitter.direct_binary(op, scalar, a[0], b[0]) {
             return Ok(vec![direct]);
         }

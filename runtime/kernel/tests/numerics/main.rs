@@ -8,5 +8,6 @@ mod hostile;
 mod maths;
 mod open_cases;
 mod packing;
+mod ranges;
 mod sampler;
 mod statistics;
