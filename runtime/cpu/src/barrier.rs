@@ -10,6 +10,7 @@ use myriad_world::executor::{Pool, Receipt, Status};
 use myriad_world::plan::{Barrier, Change, GENERATION_COLUMN, Plan, SLOT_COLUMN};
 
 use crate::column::Column;
+use crate::prelude::hint::{AHEAD, prefetch};
 use crate::storage::List;
 use crate::team::{SharedWord, Team};
 use crate::world::World;
@@ -70,12 +71,14 @@ impl World {
         if deaths == 0 {
             return receipt;
         }
-        let holes = join_parts(&mut self.storage.dead[change.table.index()]);
+        let dead = &mut self.storage.dead[change.table.index()];
+        dead.pack();
+        let holes = &dead.fields[0][..deaths];
         let [slots, generations] = id_columns(&mut self.storage.tables[change.table.index()]);
         let wrapped = AtomicBool::new(false);
         team.each_chunk(deaths, |part| {
             for hole in &holes[part] {
-                let generation = &generations[*hole as usize];
+                let generation = ascend(generations, *hole);
                 let next = generation.get().wrapping_add(1);
                 generation.set(next);
                 if next == 0 {
@@ -180,11 +183,11 @@ impl Rows<'_> {
         let (state, carried) = self.columns[ID_COLUMNS..].split_at(queue.fields.len());
         for (column, field) in state.iter().zip(&queue.fields) {
             let (filling, rest) = field[records.clone()].split_at(holes.len());
-            holes.iter().zip(filling).for_each(|(hole, word)| column[*hole as usize].set(*word));
+            holes.iter().zip(filling).for_each(|(hole, word)| ascend(column, *hole).set(*word));
             column[appended.clone()].iter().zip(rest).for_each(|(place, word)| place.set(*word));
         }
         for column in carried {
-            holes.iter().for_each(|hole| column[*hole as usize].set(0));
+            holes.iter().for_each(|hole| ascend(column, *hole).set(0));
             column[appended.clone()].iter().for_each(|place| place.set(0));
         }
     }
@@ -212,7 +215,7 @@ impl Rows<'_> {
             let holes = &low[later_survivors..][..count];
             for column in &self.columns {
                 for (hole, survivor) in holes.iter().zip(&survivors) {
-                    column[*hole as usize].set(column[*survivor as usize].get());
+                    ascend(column, *hole).set(column[*survivor as usize].get());
                 }
             }
         };
@@ -220,21 +223,16 @@ impl Rows<'_> {
     }
 }
 
+/// A word of a column, in a walk up through scattered rows, which the CPU does not foresee.
+#[inline(always)]
+fn ascend(column: &[SharedWord], row: u32) -> &SharedWord {
+    prefetch(column.as_ptr().cast(), row as usize + 2 * AHEAD);
+    &column[row as usize]
+}
+
 fn id_columns(table: &mut [Column]) -> [&[SharedWord]; 2] {
     let ids = table.get_disjoint_mut([SLOT, GENERATION]).expect("entities have ids");
     ids.map(|column| SharedWord::slice(column))
-}
-
-/// Moves the parts of a list of rows together.
-fn join_parts(list: &mut List) -> &[u32] {
-    let (rows, mut end) = (&mut list.fields[0], 0);
-    for part in &list.parts {
-        if part.start != end {
-            rows.copy_within(part.clone(), end);
-        }
-        end += part.len();
-    }
-    &rows[..end]
 }
 
 fn split(range: &Range<usize>, most: usize) -> impl Iterator<Item = Range<usize>> + use<> {

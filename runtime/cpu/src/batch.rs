@@ -1,7 +1,7 @@
 //! A batch of worlds, and how they share the threads.
 
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use myriad_kernel::Result;
 use myriad_kernel::ir::ColumnRef;
@@ -9,6 +9,7 @@ use myriad_world::executor::{Executor, Founding, Lease, Loan, Report, Room, Stan
 use myriad_world::trace::Tracer;
 use rayon::prelude::*;
 
+use crate::lasting::Lasting;
 use crate::program::Program;
 use crate::spare::Spare;
 use crate::team::Team;
@@ -26,7 +27,10 @@ pub struct Batch {
 
 impl Batch {
     pub fn new(program: Program, worlds: &[Founding], chunk_rows: Option<usize>) -> Result<Self> {
-        let worlds = worlds.par_iter().map(|founding| World::new(&program.plan, founding));
+        let lasting =
+            (worlds.len() > 1).then(|| Arc::new(Lasting::of(&program.plan, &program.joins)));
+        let worlds =
+            worlds.par_iter().map(|founding| World::new(&program.plan, founding, lasting.clone()));
         let mut worlds: Vec<World> = worlds.collect::<Result<_>>()?;
         if let [only] = &mut worlds[..] {
             only.is_whole_batch = true;

@@ -11,6 +11,7 @@ mod generate;
 mod index;
 mod join;
 mod lanes;
+mod lasting;
 mod loans;
 mod pass;
 mod prelude;

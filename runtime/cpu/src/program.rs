@@ -22,7 +22,7 @@ pub struct Program {
     /// The plan, with kernels that expect the `joins`.
     pub plan: Plan,
     pub tracer: Option<Tracer>,
-    joins: Vec<Join>,
+    pub joins: Vec<Join>,
     /// For each of [`Plan::steps`] that is a pass, its functions.
     passes: Vec<Option<PassFunctions<Function>>>,
     /// Keeps the entries valid.

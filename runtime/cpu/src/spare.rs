@@ -6,6 +6,7 @@ use myriad_world::executor::Room;
 use myriad_world::plan::{Index, Plan, Step};
 
 use crate::column::Column;
+use crate::generate::Binding;
 use crate::index::Workspace;
 use crate::storage::{indexes, padded_rows};
 use crate::{join, sort};
@@ -16,6 +17,8 @@ pub struct Spare {
     pub workspaces: Vec<Workspace>,
     pub sorting: Column,
     pub joining: Column,
+    /// The columns that the worlds of a batch borrow.
+    pub lent: Vec<(Binding, Column)>,
 }
 
 impl Spare {

@@ -1,15 +1,18 @@
 //! All the memory of one world, and how much of it a given room takes.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::mem::{swap, take};
 use std::ops::Range;
+use std::sync::Arc;
 
 use myriad_kernel::Result;
 use myriad_kernel::ir::{Bound, ColumnId, ColumnRef, QueueId, TableId};
 use myriad_world::executor::{Books, Room};
 use myriad_world::plan::{Index, Plan, Step};
 
-use crate::column::Column;
+use crate::column::{Column, Pages};
 use crate::generate::Binding;
+use crate::lasting::Lasting;
 use crate::prelude::abi::MOST_LANES;
 use crate::spare::Spare;
 
@@ -25,6 +28,8 @@ pub struct Storage {
     pub free: Column,
     /// The counts of each index, a byte for each cell. Its column holds only those too large.
     pub small_counts: BTreeMap<ColumnRef, Column>,
+    /// If it has only some columns to itself, which. It borrows the others while it runs.
+    lasting: Option<Arc<Lasting>>,
 }
 
 /// Records that chunks have written side by side, each into a part of its own.
@@ -34,11 +39,25 @@ pub struct List {
     pub fields: Vec<Column>,
     /// The parts that hold records, in order.
     pub parts: Vec<Range<usize>>,
+    /// While borrowed fields are away, the records of each in turn.
+    set_aside: Vec<u32>,
 }
 
 impl List {
     pub fn count(&self) -> usize {
         self.parts.iter().map(Range::len).sum()
+    }
+
+    /// Moves its parts together, to the start of its fields.
+    pub fn pack(&mut self) {
+        let mut end = 0;
+        for part in self.parts.drain(..) {
+            for field in self.fields.iter_mut().filter(|_| part.start != end) {
+                field.copy_within(part.clone(), end);
+            }
+            end += part.len();
+        }
+        self.parts.extend((end > 0).then_some(0..end));
     }
 }
 
@@ -49,16 +68,27 @@ enum Place {
     Free,
 }
 
+impl Place {
+    fn pages(self) -> Pages {
+        match self {
+            // Each chunk has room in a list for all of its rows, and most use little of it.
+            Self::Bound(Binding::Dead(_) | Binding::Field(..)) => Pages::Small,
+            _ => Pages::Huge,
+        }
+    }
+}
+
 impl Storage {
-    pub fn new(plan: &Plan, room: &Room) -> Result<Self> {
+    pub fn new(plan: &Plan, room: &Room, lasting: Option<Arc<Lasting>>) -> Result<Self> {
         let columns = |count| std::iter::repeat_with(Column::default).take(count).collect();
-        let list = |words| List { fields: columns(words), parts: Vec::new() };
+        let list = |words| List { fields: columns(words), ..List::default() };
         let queues = (0..plan.queues.len()).map(|queue| plan.record_words(QueueId::new(queue)));
         let mut storage = Self {
             tables: plan.tables.iter().map(|table| columns(table.columns.len())).collect(),
             dead: plan.tables.iter().map(|table| list(table.holds_entities.into())).collect(),
             queues: queues.map(list).collect(),
             tallies: columns(plan.queues.len()),
+            lasting,
             ..Self::default()
         };
         let empty = Books { rows: vec![0; plan.tables.len()], ..Books::default() };
@@ -68,12 +98,15 @@ impl Storage {
 
     /// Makes `room`, and keeps all that is in use.
     pub fn grow(&mut self, plan: &Plan, room: &Room, books: &Books) -> Result<()> {
-        let end = |list: &List| list.parts.last().map_or(0, |part| part.end);
+        self.lists().for_each(List::pack);
         for (place, words) in layout(plan, room) {
+            if self.borrowed(plan, place).is_some() {
+                continue;
+            }
             let kept = match place {
                 Place::Bound(Binding::Column(column)) => books.rows[column.table.index()] as usize,
-                Place::Bound(Binding::Dead(table)) => end(&self.dead[table.index()]),
-                Place::Bound(Binding::Field(queue, _)) => end(&self.queues[queue.index()]),
+                Place::Bound(Binding::Dead(table)) => self.dead[table.index()].count(),
+                Place::Bound(Binding::Field(queue, _)) => self.queues[queue.index()].count(),
                 Place::Free => 2 * books.free as usize,
                 Place::Bound(Binding::Tallies(_)) => 0,
                 Place::Bound(Binding::SmallCounts(_)) => usize::MAX,
@@ -82,9 +115,65 @@ impl Storage {
                 Place::Bound(binding) => self.bound(binding),
                 Place::Free => &mut self.free,
             };
-            column.grow(words, kept)?;
+            column.grow_in(place.pages(), words, kept)?;
         }
         Ok(())
+    }
+
+    fn lists(&mut self) -> impl Iterator<Item = &mut List> {
+        self.dead.iter_mut().chain(&mut self.queues)
+    }
+
+    /// The place's binding, if its column is borrowed.
+    fn borrowed(&self, plan: &Plan, place: Place) -> Option<Binding> {
+        let Place::Bound(binding) = place else { return None };
+        (!self.lasting.as_ref()?.includes(plan, binding)).then_some(binding)
+    }
+
+    /// Takes from `lent` the columns that it lacks, made large enough for `room`.
+    pub fn borrow(
+        &mut self,
+        plan: &Plan,
+        room: &Room,
+        lent: &mut Vec<(Binding, Column)>,
+    ) -> Result<()> {
+        if self.lasting.is_none() {
+            return Ok(());
+        }
+        let places = layout(plan, room).into_iter();
+        let places = places.filter_map(|(place, words)| Some((self.borrowed(plan, place)?, words)));
+        for (at, (binding, words)) in places.enumerate() {
+            if at == lent.len() {
+                lent.push((binding, Column::default()));
+            }
+            lent[at].1.grow_in(Place::Bound(binding).pages(), words, 0)?;
+        }
+        self.exchange(lent);
+        for list in self.lists().filter(|list| !list.set_aside.is_empty()) {
+            let (records, count) = (take(&mut list.set_aside), list.count());
+            for (field, words) in list.fields.iter_mut().zip(records.chunks(count)) {
+                field[..count].copy_from_slice(words);
+            }
+        }
+        Ok(())
+    }
+
+    /// Undoes [`Storage::borrow`].
+    pub fn give_back(&mut self, lent: &mut [(Binding, Column)]) {
+        if self.lasting.is_none() {
+            return;
+        }
+        for list in self.lists().filter(|list| !list.parts.is_empty()) {
+            list.pack();
+            let count = list.count();
+            list.set_aside =
+                Vec::from_iter(list.fields.iter().map(|field| &field[..count])).concat();
+        }
+        self.exchange(lent);
+    }
+
+    fn exchange(&mut self, lent: &mut [(Binding, Column)]) {
+        lent.iter_mut().for_each(|(binding, column)| swap(self.bound(*binding), column));
     }
 
     pub fn bound(&mut self, binding: Binding) -> &mut Column {

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::mem::swap;
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::Instant;
 
 use myriad_kernel::Result;
@@ -10,6 +11,7 @@ use myriad_kernel::ir::{ColumnId, TableId};
 use myriad_world::executor::{Books, Founding, Lease, Pool, Report, Room, State, Status};
 use myriad_world::plan::{Plan, Step, WORLD_TABLE};
 
+use crate::lasting::Lasting;
 use crate::program::Program;
 use crate::sharing::Watch;
 use crate::spare::Spare;
@@ -35,13 +37,13 @@ pub struct World {
 }
 
 impl World {
-    pub fn new(plan: &Plan, founding: &Founding) -> Result<Self> {
+    pub fn new(plan: &Plan, founding: &Founding, lasting: Option<Arc<Lasting>>) -> Result<Self> {
         assert_eq!(founding.constants.len(), plan.constants, "a world has the plan's constants");
         Ok(Self {
             constants: founding.constants.clone(),
             books: founding.books.clone(),
             tick: 0,
-            storage: Storage::new(plan, &founding.room)?,
+            storage: Storage::new(plan, &founding.room, lasting)?,
             spare: Spare::default(),
             seconds: Vec::new(),
             is_whole_batch: false,
@@ -115,6 +117,7 @@ impl World {
         spare: &mut Spare,
     ) -> Result<Report> {
         spare.grow(&program.plan, &self.room)?;
+        self.storage.borrow(&program.plan, &self.room, &mut spare.lent)?;
         swap(&mut self.spare, spare);
         let mut report = Report::default();
         let status = match self.serve(program, lease, team, &mut report) {
@@ -123,6 +126,7 @@ impl World {
             Err(status) => status,
         };
         swap(&mut self.spare, spare);
+        self.storage.give_back(&mut spare.lent);
         self.has_faulted = status == Status::Faulted;
         Ok(Report { status, tick: self.tick, books: self.public_books(&program.plan), ..report })
     }

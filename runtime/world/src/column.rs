@@ -30,6 +30,15 @@ pub struct Column {
     _memory: Memory,
 }
 
+/// The pages of a large column.
+#[derive(Clone, Copy, Debug)]
+pub enum Pages {
+    /// For one that is mostly full.
+    Huge,
+    /// For one of which only scattered parts are used.
+    Small,
+}
+
 /// Its words stay where they are when it moves, and nothing reaches them through it.
 #[allow(dead_code, reason = "it is only ever dropped")]
 enum Memory {
@@ -60,11 +69,17 @@ impl Column {
 
     /// Makes the column hold at least `words`, and keeps its first `kept`.
     pub fn grow(&mut self, words: u64, kept: usize) -> Result<()> {
+        self.grow_in(Pages::Huge, words, kept)
+    }
+
+    /// As [`Column::grow`], in these pages if the column is large.
+    pub fn grow_in(&mut self, pages: Pages, words: u64, kept: usize) -> Result<()> {
         let bytes = padded_bytes(words);
         if bytes <= 4 * self.len() as u64 {
             return Ok(());
         }
-        let grown = if bytes < LEAST_MAPPED_BYTES { Self::heap(bytes) } else { Self::map(bytes) };
+        let grown =
+            if bytes < LEAST_MAPPED_BYTES { Self::heap(bytes) } else { Self::map(bytes, pages) };
         let mut grown = grown.ok_or_else(|| {
             Error::new(Code::MemoryLimit, format!("the system refused {bytes} more bytes"))
                 .help("run a smaller world or fewer worlds, or free some memory")
@@ -82,14 +97,18 @@ impl Column {
         Some(Self { words: NonNull::from(&mut all[start..][..length]), _memory: Memory::Heap(all) })
     }
 
-    fn map(bytes: u64) -> Option<Self> {
+    #[cfg_attr(not(target_os = "linux"), allow(unused_variables, reason = "it has no choice"))]
+    fn map(bytes: u64, size: Pages) -> Option<Self> {
         static MAPPED: AtomicUsize = AtomicUsize::new(0);
         let pages = (bytes + STAGGER).next_multiple_of(HUGE_PAGE);
         // The page that is added for alignment is never touched, so it takes no memory.
         let mut map = MmapMut::map_anon(usize::try_from(pages + HUGE_PAGE).ok()?).ok()?;
         let aligned = map.as_ptr().align_offset(HUGE_PAGE as usize);
         #[cfg(target_os = "linux")]
-        let _ = map.advise_range(memmap2::Advice::HugePage, aligned, pages as usize);
+        let _ = match size {
+            Pages::Huge => map.advise_range(memmap2::Advice::HugePage, aligned, pages as usize),
+            Pages::Small => map.advise(memmap2::Advice::NoHugePage),
+        };
         let turn = MAPPED.fetch_add(1, Ordering::Relaxed);
         let start = aligned + turn.wrapping_mul(69 * VECTOR_BYTES) % STAGGER as usize;
         let words: &mut [u32] = bytemuck::cast_slice_mut(&mut map[start..][..bytes as usize]);

@@ -96,7 +96,7 @@ impl Executor for Across {
         shares.zip(reports.par_chunks_mut(blocks_each * size)).try_for_each(
             |(blocks, reports)| {
                 let mut bench =
-                    Bench { program, layout, world: World::new(&program.plan, &founding)? };
+                    Bench { program, layout, world: World::new(&program.plan, &founding, None)? };
                 bench.world.seconds = vec![0.0; timed_steps];
                 for (block, reports) in blocks.iter_mut().zip(reports.chunks_mut(size)) {
                     bench.serve(block, lease, reports);
