@@ -8,6 +8,11 @@ use myriad_world::Model;
 
 /// Two kinds of dot, each of which runs `body` for its neighbours. Every body depends on the order.
 fn dots(edges: &str, sort_every: u32, body: &str) -> Model {
+    some_dots(edges, sort_every, "true", body)
+}
+
+/// The same, where only those for which `who` holds look around.
+fn some_dots(edges: &str, sort_every: u32, who: &str, body: &str) -> Model {
     let manifest = format!(
         r#"params = {{ size = 1, radius = 1, reds = 0, blues = 0, huddle = 1 }}
         spaces.room = {{ size = ["size", "size"], edges = "{edges}", position = "Dot.place", cell = 1.0, sort_every = {sort_every} }}
@@ -27,7 +32,15 @@ fn dots(edges: &str, sort_every: u32, body: &str) -> Model {
             dot.mark = rand_u32();
         }}
         fn look(dot: ptr<function, Dot>) {{
-            for (var n = room_near(params.radius * select(1.0, 0.5, dot.mark % 5u == 0u)); room_next(&n);) {{ {body} }}
+            var sums = vec4(0.0);
+            var count = 0u;
+            var apart = 0.0;
+            var drift = dot.pull;
+            if {who} {{
+                for (var n = room_near(params.radius * select(1.0, 0.5, dot.mark % 5u == 0u)); room_next(&n);) {{ {body} }}
+            }}
+            dot.mark += count + u32(apart) + (bitcast<u32>(sums.x + sums.y) ^ bitcast<u32>(sums.z) ^ bitcast<u32>(sums.w));
+            dot.pull += sin(drift);
             dot.place = room_place(dot.place + vec2(rand(), rand()) - 0.5);
         }}"
     );
@@ -42,6 +55,12 @@ const HEAVY: &str = "
     dot.pull = sin(dot.pull + n.distance2) + n.offset.y;
     if dot.mark % 512u == 0u { spawn_Spark(Trace(n.Dot.mark)); }";
 
+/// Every form of sum. The offsets of a tight huddle have squares that must be flushed.
+const SUMS: &str = "
+    sums += vec4(n.offset, n.distance2, n.Dot.pull);
+    if n.Blue { sums.x -= n.Dot.place.y; } else { count += n.Dot.mark; }
+    if n.distance2 > 0.0 { apart += 1.0; } else { drift -= n.offset.x * 1e20; }";
+
 /// Sparse, dense and huddled worlds, a vast one, and ones that a search reaches right across.
 fn compare_worlds(model: &Model) {
     let worlds = [
@@ -49,6 +68,8 @@ fn compare_worlds(model: &Model) {
         [9.0, 1.0, 333.0, 400.0, 1.0],
         [12.0, 2.0, 500.0, 150.0, 0.05],
         [3000.0, 1.0, 200.0, 17.0, 0.002],
+        [20.0, 1.0, 90.0, 30.0, 1e-15],
+        [1.0, 0.1, 530.0, 0.0, 1.0],
         [5.0, 1.0, 60.0, 0.0, 1.0],
         [2.5, 7.0, 1.0, 40.0, 1.0],
         [4.0, 0.0, 0.0, 90.0, 1.0],
@@ -65,7 +86,14 @@ fn light_loops_match() {
 }
 
 #[test]
+fn sums_match() {
+    compare_worlds(&dots("wrap", 1, SUMS));
+    compare_worlds(&some_dots("open", 1, "dot.mark % 3u != 0u", SUMS));
+}
+
+#[test]
 fn heavy_loops_match() {
+    compare_worlds(&some_dots("open", 1, "dot.mark % 3u != 0u", &format!("{SUMS} {HEAVY}")));
     compare_worlds(&dots("wrap", 0, HEAVY));
     compare_worlds(&dots("clamp", 1, HEAVY));
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use myriad_kernel::ir::{
-    ColumnId, ColumnRef, Combine, Input, Inst, Kernel, Op, QueueId, Type, Value,
+    ColumnId, ColumnRef, Combine, Input, Inst, Kernel, Op, QueueId, Type, Unary, Value,
 };
 use myriad_kernel::print;
 use myriad_world::plan::{Pass, Plan};
@@ -32,8 +32,8 @@ pub struct Around {
 /// The functions of a library, by the lanes that suit them.
 #[derive(Default)]
 pub struct Sources {
-    pub wide: String,
-    pub narrow: String,
+    pub plain: String,
+    pub searching: String,
 }
 
 pub struct Function<'a> {
@@ -53,9 +53,14 @@ pub struct Function<'a> {
     pub pushes: BTreeMap<QueueId, usize>,
     /// The rows of the sweeps around what is being spelled.
     pub swept: Vec<SweptRow>,
-    /// Whether it has a broadcast sweep. Fewer lanes share more of their rows, and keep their
-    /// variables in registers.
-    pub is_narrow: bool,
+    /// Whether it has a neighbour loop.
+    pub searches: bool,
+    /// The first instruction of the stage that is being spelled.
+    stage_start: usize,
+    /// Whether that stage has checked that a float is finite.
+    checks_floats: bool,
+    /// The columns of its own rows that some stage fetches ahead.
+    fetched: BTreeSet<ColumnId>,
     /// How many variables have been made up.
     variables: usize,
 }
@@ -79,7 +84,10 @@ impl<'a> Function<'a> {
             vector: Around::default(),
             pushes: BTreeMap::new(),
             swept: Vec::new(),
-            is_narrow: false,
+            searches: false,
+            stage_start: 0,
+            checks_floats: false,
+            fetched: BTreeSet::new(),
             variables: 0,
         }
     }
@@ -90,7 +98,7 @@ impl<'a> Function<'a> {
         let stages = stages(self.plan, self.pass, self.kernel);
         let body: String = (0..stages.len()).map(|number| self.stage(&stages, number)).collect();
         let (Around { before, after }, last) = (&self.chunk, stages.len() - 1);
-        let source = if self.is_narrow { &mut sources.narrow } else { &mut sources.wide };
+        let source = if self.searches { &mut sources.searching } else { &mut sources.plain };
         *source += &format!(
             "#[unsafe(no_mangle)]
 pub unsafe extern \"C\" fn {symbol}(call: &Call) -> bool {{ unsafe {{
@@ -112,6 +120,7 @@ while lead < end + {last} * LAG {{
         let (kernel, stage, later) = (self.kernel, &stages[number], &stages[number + 1..]);
         let is_reloaded =
             |value: &Value| matches!(kernel[*value].op, Op::Load(_) | Op::Input(Input::Row));
+        (self.stage_start, self.checks_floats) = (stage.insts.start, false);
         let mut code = String::new();
         for value in &stage.inherited {
             let kept = if is_reloaded(value) {
@@ -138,10 +147,13 @@ while lead < end + {last} * LAG {{
             code += &format!("{value}_ring[turn(at)] = {value};\n");
         }
         code.extend(stage.foreseen.iter().map(|gather| self.foresee(&kernel[*gather])));
+        let status = match self.purpose {
+            Purpose::RunWorlds(status) => Some(self.own(status)),
+            _ => None,
+        };
         let Around { before, after } = std::mem::take(&mut self.vector);
         let mut body = format!("let mut faults = mask(false);\n{before}{code}{after}");
-        if let Purpose::RunWorlds(status) = self.purpose {
-            let status = self.own(status);
+        if let Some(status) = status {
             body = format!(
                 "let statuses = load({status}, at);
 let live = both(live, equal(statuses, splat(RUNNING)));
@@ -169,7 +181,7 @@ let live = less_signed(row, splat(call.end));
             Op::Input(input) => self.input(input),
             Op::Load(column) => self.load(column),
             Op::Gather { source, row } => self.gather(source, row, inst.guard),
-            Op::Fault { .. } => format!("faults = either(faults, {});", inst.guard),
+            Op::Fault { .. } => self.fault(inst.guard),
             Op::Push { queue, ref record } => self.push(queue, record, &lanes),
             Op::Scatter { .. } if self.purpose == Purpose::Count => "splat(0)".into(),
             _ if self.purpose == Purpose::Count => String::new(),
@@ -204,9 +216,28 @@ let live = less_signed(row, splat(call.end));
         }
     }
 
+    fn fault(&mut self, guard: Value) -> String {
+        match self.kernel[guard].op {
+            Op::Unary(Unary::NotFinite, float)
+                if guard.index() >= self.stage_start && self.kernel[guard].guard == Value::TRUE =>
+            {
+                if !std::mem::replace(&mut self.checks_floats, true) {
+                    self.vector.before += "let mut spoilt = splat(0);\n";
+                    self.vector.after += "faults = either(faults, is_nan(spoilt));\n";
+                }
+                format!("spoilt = spoil_unless_finite(spoilt, {float});")
+            }
+            _ => format!("faults = either(faults, {guard});"),
+        }
+    }
+
     /// The view of a column of the pass's own table.
     pub fn own(&mut self, column: ColumnId) -> String {
-        self.bind(Binding::Column(ColumnRef { table: self.pass.table, column }))
+        let view = self.bind(Binding::Column(ColumnRef { table: self.pass.table, column }));
+        if self.fetched.insert(column) {
+            self.vector.before += &format!("prefetch({view}.words, at + AHEAD);\n");
+        }
+        view
     }
 
     /// The name of a binding's view.

@@ -1,12 +1,15 @@
 //! Writes the Rust source of a plan's library. Only numbers from the model reach it.
 
 mod function;
+mod ordinary;
 mod queues;
 mod reads;
 mod relay;
+mod search;
 mod shortlist;
 mod stages;
 mod stencil;
+mod sums;
 mod sweep;
 
 use myriad_kernel::ir::{Bound, ColumnId, ColumnRef, QueueId, TableId};
@@ -85,9 +88,9 @@ pub fn generate(plan: &Plan, status: Option<ColumnId>, lanes: Lanes) -> Result<G
             kernel: write(status.map_or(Purpose::Run, Purpose::RunWorlds), "pass", &kernel),
         }));
     }
-    let mut source = prelude::module(lanes, 2, &sources.wide);
-    if !sources.narrow.is_empty() {
-        source += &prelude::module(lanes, 1, &sources.narrow);
+    let mut source = prelude::module(lanes, false, &sources.plain);
+    if !sources.searching.is_empty() {
+        source += &prelude::module(lanes, true, &sources.searching);
     }
     Ok(Generated { source, passes: functions })
 }

@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use myriad_kernel::ir::{Binary, Kernel, Op, Type, Unary, Value};
 
 use super::function::Function;
+use super::search::Search;
 use super::sweep::{LEAST_SKIPPED_IN_A_SWEEP, Sweep, SweptRow};
 
 /// About how many operations a leg has.
@@ -18,32 +19,32 @@ const SLOW_OPERATION: u32 = 4;
 const BLOCK: usize = 12;
 
 impl Function<'_> {
-    /// Runs `work` at each depth of `lists`. `at_depth` names the body's guard and the cursor.
+    /// Runs a search's work at each depth of `lists`. `at_depth` names the body's guard and the cursor.
     pub fn relay(
         &mut self,
-        sweep: &Sweep,
-        work: &[Value],
+        search: &Search,
         row: &SweptRow,
         lists: &str,
         at_depth: &str,
     ) -> String {
-        let (kernel, cursor) = (self.kernel, sweep.cursor);
-        let legs = legs(sweep, work);
+        let (kernel, sweep, cursor) = (self.kernel, &search.sweep, search.sweep.cursor);
+        let legs = legs(sweep, &search.work);
         let wanted = Vec::from_iter((0..legs.len()).map(|leg| {
             let mut wanted = BTreeSet::new();
             for inst in legs[leg].iter().map(|value| &kernel[*value]) {
                 wanted.insert(inst.guard);
                 inst.op.for_each_operand(|operand| _ = wanted.insert(operand));
             }
-            wanted.extend(sweep.updates().map(|(_, next)| next).filter(|_| leg + 1 == legs.len()));
+            wanted.extend(search.results().filter(|_| leg + 1 == legs.len()));
             wanted
         }));
-        let mut code = String::new();
+        let mut loops = String::new();
         for (at, leg) in legs.iter().enumerate() {
-            code += &format!("for depth_{cursor} in block_{cursor}.clone() {{\n{at_depth}");
-            let place = format!("(depth_{cursor} - block_{cursor}.start).min({BLOCK} - 1)");
+            let mut code = format!(
+                "for place in 0..depths_{cursor} {{\nlet depth_{cursor} = first_{cursor} + place;\n{at_depth}"
+            );
             for value in legs[..at].iter().flatten().filter(|value| wanted[at].contains(value)) {
-                code += &format!("let {value} = {value}_passed[{place}];\n");
+                code += &format!("let {value} = {value}_passed[place];\n");
             }
             code += &self.statements_at(row.clone(), leg);
             for value in
@@ -53,15 +54,16 @@ impl Function<'_> {
                     if kernel[*value].ty == Type::Bool { "mask(false)" } else { "splat(0)" };
                 let declaration = format!("let mut {value}_passed = [{blank}; {BLOCK}];\n");
                 self.chunk.before += &declaration;
-                code += &format!("{value}_passed[{place}] = {value};\n");
+                code += &format!("{value}_passed[place] = {value};\n");
             }
-            code += &if at + 1 == legs.len() { sweep.carry() + "}\n" } else { "}\n".into() };
+            code += &if at + 1 == legs.len() { search.carry() + "}\n" } else { "}\n".into() };
+            loops += &sweep.unswitched(&code, &[]);
         }
         format!(
-            "let deepest = {lists}.depth(&ends);
-for first in (0..deepest).step_by({BLOCK}) {{
-let block_{cursor} = first..deepest.min(first + {BLOCK});
-{code}}}
+            "let deepest = {lists}.depth();
+for first_{cursor} in (0..deepest).step_by({BLOCK}) {{
+let depths_{cursor} = (deepest - first_{cursor}).min({BLOCK});
+{loops}}}
 "
         )
     }

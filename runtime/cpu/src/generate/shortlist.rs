@@ -1,17 +1,17 @@
 //! Spells a costly neighbour loop in two phases.
 //!
 //! In a sweep, only about one lane in ten finds a neighbour in any one row. So the first phase only
-//! tests the rows of every run, and lists for each lane those that may count. The second works
-//! down the lists with most lanes busy. It repeats the exact test, so the first may let too much by.
+//! tests the rows, and lists for each lane those that may count. The second works down the lists
+//! with most lanes busy. It repeats the exact test, so the first may let too much by.
 
 use std::collections::BTreeSet;
 
 use myriad_kernel::ir::{Binary, Kernel, Op, Type, Unary, Value};
-use myriad_kernel::loops::Loop;
 
 use super::Binding;
 use super::function::{Function, list};
-use super::sweep::{Sweep, SweptRow, carry, cursor_of, declare};
+use super::search::Search;
+use super::sweep::{Sweep, SweptRow, cursor_of};
 
 /// Less work than this for each neighbour is cheaper in idle lanes than it is to list.
 const LEAST_LISTED_WORK: usize = 40;
@@ -20,115 +20,70 @@ const MOST_LISTED_COLUMNS: usize = 15;
 /// The margins of `may_be_within` cover this many.
 const MOST_SQUARES: usize = 4;
 
-/// A loop over runs around a sweep, where finding the runs and working on rows are independent.
-pub struct Search<'a> {
-    runs: Loop<'a>,
-    sweep: Sweep<'a>,
-    /// The instructions that find a run, and the variables that they keep.
-    finding: Vec<Value>,
-    finding_updates: Vec<(Value, Value)>,
-    /// The instructions that work on a row.
-    work: Vec<Value>,
-    /// Comparisons without which a row changes nothing.
-    tests: Vec<Value>,
-}
-
-impl<'a> Function<'a> {
-    /// The loop as a search, if it is one that is worth two phases.
-    pub fn search(&self, runs: Loop<'a>) -> Option<Search<'a>> {
-        let kernel = self.kernel;
-        let mut sweeps = runs.inner().filter_map(|inner| self.sweep(inner));
-        let (Some(sweep), None) = (sweeps.next(), sweeps.next()) else { return None };
-        let rows = sweep.rows;
-        let work = rows.slice(rows.effects().chain(sweep.updates().map(|(_, next)| next)));
-        let needs_run = work.iter().any(|value| runs.contains(*value) && !rows.contains(*value));
-        let work = Vec::from_iter(work.into_iter().filter(|value| rows.computes(*value)));
-        let guarded = work.iter().filter(|value| kernel[**value].guard != rows.body).count();
+impl Function<'_> {
+    /// Takes `lanes` through the search's `stretches`, if it is worth two phases.
+    pub fn shortlisted(&mut self, search: &Search, lanes: &str) -> Option<String> {
+        let (kernel, Search { sweep, work, .. }) = (self.kernel, search);
+        let guarded = work.iter().filter(|value| kernel[**value].guard != sweep.rows.body).count();
+        // Comparisons without which a row changes nothing.
+        let tests = Vec::from_iter(work.iter().copied().filter(|test| is_test(sweep, *test)));
         let pays = guarded >= LEAST_LISTED_WORK && sweep.columns.len() <= MOST_LISTED_COLUMNS;
-        if needs_run || !pays || sweep.may_break() {
+        if !pays || tests.is_empty() {
             return None;
         }
-        let finding_updates = finding_updates(&runs, &sweep)?;
-        let finding = finding(&runs, &sweep, &finding_updates)?;
-        let tests = Vec::from_iter(work.iter().copied().filter(|test| is_test(&sweep, *test)));
-        (!tests.is_empty()).then_some(Search { runs, sweep, finding, finding_updates, work, tests })
+        let quads = (sweep.columns.len() + usize::from(needs_rows(search))).div_ceil(4);
+        let lists = self.variable(&format!("Shortlists::<{quads}>::new()"));
+        let views = list(sweep.columns.iter().map(|column| self.bind(Binding::Column(*column))));
+        let listing = self.listing(search, &tests, &lists, lanes);
+        let (body, cursor) = (sweep.rows.body, sweep.cursor);
+        let mut at_depth = format!("let {body} = {lists}.reach(depth_{cursor});\n");
+        for quad in 0..quads {
+            at_depth +=
+                &format!("let quad{quad}_{cursor} = {lists}.quad(depth_{cursor}, {quad});\n");
+        }
+        let (row, naming) = listed_row(search, |at| format!("quad{}_{cursor}[{}]", at / 4, at % 4));
+        let work = self.relay(search, &row, &lists, &(at_depth + &naming));
+        Some(format!(
+            "let mut stretch = 0..0;
+while {lists}.refill(&{views}, &mut stretch, &mut stretches) {{
+{listing}{work}}}
+"
+        ))
     }
 
-    pub fn shortlisted(&mut self, search: &Search) -> String {
-        let Search { runs, sweep, finding, finding_updates, work, tests } = search;
-        let (outer, body, cursor) = (runs.body, sweep.rows.body, sweep.cursor);
-        let variables = declare(runs, runs.updates.iter().copied());
-        let find = self.statements(finding);
-        let start_sweep = self.start_sweep(sweep);
-        let next_run = carry(runs, finding_updates.iter().copied(), |_, _| false);
-        let (passes, tested) = rough_test(self.kernel, tests);
-        let mut tested = Vec::from_iter(sweep.rows.slice(tested));
+    /// The first phase.
+    fn listing(&mut self, search: &Search, tests: &[Value], lists: &str, lanes: &str) -> String {
+        let sweep = &search.sweep;
+        let (passes, needs) = rough_test(self.kernel, tests);
+        let mut tested = Vec::from_iter(sweep.rows.slice(needs));
         tested.retain(|value| sweep.rows.computes(*value));
-        let test = self.at_each_row(sweep, &tested);
-        let test_half = |half: &str| {
-            format!(
-                "for index in {half}_rows {{
-let {body} = mask(true);
-{test}{half} = shift_in({half}, not({passes}));
-}}
-"
-            )
-        };
-        let test = sweep.unswitched(&(test_half("early") + &test_half("late")));
-        let word = |column: &_| format!("*{}.words.add(row)", self.bind(Binding::Column(*column)));
-        let mut row_words = Vec::from_iter(sweep.columns.iter().map(word));
-        row_words.extend(needs_rows(sweep, work).then(|| "row as u32".into()));
-        let (lists, last) = (
-            self.variable(&format!("Shortlists::<{}>::new()", row_words.len())),
-            row_words.len() - 1,
-        );
-        let row_words = list(row_words.into_iter());
-        let words = (0..).map(|at| format!("{lists}.words(depth_{cursor}, {at})"));
-        let words = sweep.columns.iter().copied().zip(words).collect();
-        let at_depth = format!(
-            "let {body} = {lists}.reach(&ends, depth_{cursor});
-let {cursor} = {lists}.words(depth_{cursor}, {last});
-"
-        );
-        let work = self.relay(sweep, work, &SweptRow { cursor, words }, &lists, &at_depth);
-        let totals = declare(&sweep.rows, sweep.updates());
-        let keep =
-            sweep.updates().map(|(total, _)| format!("{} = {total};\n", sweep.rows.first(total)));
-        format!(
-            "{variables}let mut {outer} = both({}, live);
-let (mut sweep, mut stretch) = (Sweep::new(splat(0), splat(0), live, 0), Stretch::empty());
-loop {{
-let mut ends = Ends::new();
-let is_over = loop {{
-if stretch.rows.is_empty() {{
-if !any(sweep.waiting) {{
-if !any({outer}) {{ break true; }}
-{find}sweep = {start_sweep};
-let again = both({outer}, {});
-{next_run}{outer} = again;
-}}
-let Some(next) = sweep.next() else {{ continue }};
-stretch = next;
-}}
-let Some(piece) = {lists}.admit(&ends, &mut stretch) else {{ break false }};
-let ([early_rows, late_rows], mut early, mut late) = (halves(&piece), splat(0), splat(0));
-{test}{lists}.extend(&mut ends, &stretch, piece, [early, late], |row| {row_words});
-}};
-{totals}{work}{}if is_over {{ break; }}
-}}
+        let (row, naming) = listed_row(search, |at| format!("word({at})"));
+        let listing = format!(
+            "{lists}.list({lanes}, #[inline(always)] |word| {{
+let {} = mask(true);
+{naming}{}{passes}
+}});
 ",
-            runs.entered(),
-            runs.again,
-            String::from_iter(keep),
-        )
+            sweep.rows.body,
+            self.statements_at(row, &tested),
+        );
+        sweep.unswitched(&listing, &[])
     }
+}
+
+/// A row whose words are spelled by `word`, and the statement that names its number.
+fn listed_row(search: &Search, word: impl Fn(usize) -> String) -> (SweptRow, String) {
+    let Sweep { cursor, ref columns, .. } = search.sweep;
+    let number = if needs_rows(search) { word(columns.len()) } else { "splat(0)".into() };
+    let words = columns.iter().copied().zip((0..).map(word)).collect();
+    (SweptRow { cursor, words }, format!("let {cursor} = {number};\n"))
 }
 
 /// Whether the rows themselves are listed, after the words of the sweep's columns.
-fn needs_rows(sweep: &Sweep, work: &[Value]) -> bool {
-    let kernel = sweep.rows.kernel;
+fn needs_rows(search: &Search) -> bool {
+    let (kernel, Search { sweep, work, .. }) = (search.sweep.rows.kernel, search);
     let is_row = |value| value == sweep.cursor || cursor_of(kernel, value) == Some(sweep.cursor);
-    let mut needs = sweep.columns.is_empty() || sweep.updates().any(|(_, next)| is_row(next));
+    let mut needs = sweep.columns.is_empty() || search.results().any(is_row);
     for value in work.iter().filter(|value| !is_row(**value)) {
         match &kernel[*value].op {
             Op::Gather { source, row }
@@ -137,40 +92,6 @@ fn needs_rows(sweep: &Sweep, work: &[Value]) -> bool {
         }
     }
     needs
-}
-
-/// The updates of the outer loop's own variables. Each variable of the sweep must only continue
-/// one of the others.
-fn finding_updates(runs: &Loop, sweep: &Sweep) -> Option<Vec<(Value, Value)>> {
-    let [entered, passed] = [true, false].map(|truth| runs.assuming(sweep.rows.entered(), truth));
-    let mut updates = runs.updates.to_vec();
-    for (inner, _) in sweep.updates() {
-        let outer = sweep.rows.first(inner);
-        let (_, next) = updates.remove(updates.iter().position(|update| update.0 == outer)?);
-        if entered(next) != inner || ![inner, outer].contains(&passed(next)) {
-            return None;
-        }
-    }
-    Some(updates)
-}
-
-/// The instructions that find a run, if they need nothing from the work on rows.
-fn finding(runs: &Loop, sweep: &Sweep, updates: &[(Value, Value)]) -> Option<Vec<Value>> {
-    let rows = &sweep.rows;
-    let ends = [rows.entered(), rows.first(sweep.cursor), sweep.end, runs.again];
-    let effects = runs.effects().filter(|effect| !rows.contains(*effect));
-    let slice = runs.slice(effects.chain(ends).chain(updates.iter().map(|(_, next)| *next)));
-    let is_entangled = |value: &Value| {
-        let keeps_its_place = match &runs.kernel[*value].op {
-            Op::ReadLocal { .. } | Op::WriteLocal { .. } | Op::Binary(Binary::Swept, ..) => true,
-            op => op.is_effect() && !matches!(op, Op::Fault { .. }),
-        };
-        rows.contains(*value)
-            || sweep.updates().any(|(total, _)| rows.first(total) == *value)
-            || runs.computes(*value) && keeps_its_place
-    };
-    let is_apart = !slice.iter().any(is_entangled);
-    is_apart.then(|| slice.into_iter().filter(|value| runs.computes(*value)).collect())
 }
 
 /// Whether every row meets `test`, which needs only that row, and changes nothing if it fails.

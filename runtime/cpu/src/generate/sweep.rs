@@ -6,7 +6,6 @@ use myriad_kernel::print;
 
 use super::Binding;
 use super::function::Function;
-use super::shortlist::Search;
 
 /// Whether any lane takes a branch in a sweep is hard to predict, so it must save this much.
 pub const LEAST_SKIPPED_IN_A_SWEEP: u32 = 64;
@@ -46,48 +45,40 @@ impl Sweep<'_> {
             if end == self.end && updates.contains(&(self.cursor, next)))
     }
 
-    /// `code`, with a second copy for when no lane meets the first condition that the loop
-    /// chooses by but does not change. The compiler then drops the work on the other side.
-    pub fn unswitched(&self, code: &str) -> String {
-        let condition = self.rows.round().find_map(|value| match self.rows.kernel[value].op {
-            Op::Select { condition, .. } if condition < self.rows.body => Some(condition),
-            _ => None,
-        });
-        condition.map_or(code.into(), |condition| {
-            format!(
-                "if any(both({condition}, live)) {{
-{code}}} else {{
-let {condition} = mask(false);
-{code}}}
-"
-            )
-        })
-    }
-
     /// The assignment that ends a round. Most variables already keep their values in idle lanes.
-    pub fn carry(&self) -> String {
+    pub fn carry(
+        &self,
+        updates: impl Iterator<Item = (Value, Value)>,
+        spelled: impl IntoIterator<Item = (Value, String)>,
+    ) -> String {
         let idle = self.rows.assuming(self.rows.body, false);
-        carry(&self.rows, self.updates(), |variable, next| idle(next) == variable)
+        carry(&self.rows, updates, |variable, next| idle(next) == variable, spelled)
     }
 }
 
-/// Sets variables at once. `keeps` says if a next value is right in the idle lanes too.
+/// Sets variables at once, some to what is already `spelled`. `keeps` says if a next value is right
+/// in the idle lanes too.
 pub fn carry(
     of: &Loop,
     updates: impl Iterator<Item = (Value, Value)>,
     keeps: impl Fn(Value, Value) -> bool,
+    spelled: impl IntoIterator<Item = (Value, String)>,
 ) -> String {
+    let updates = updates.map(|(variable, next)| match keeps(variable, next) {
+        true => (variable, next.to_string()),
+        false => (variable, select(of.kernel, of.body, next, variable)),
+    });
     let (variables, nexts): (String, String) = updates
-        .map(|(variable, next)| {
-            let next = match of.kernel[variable].ty {
-                _ if keeps(variable, next) => format!("{next}, "),
-                Type::Bool => format!("select_mask({}, {next}, {variable}), ", of.body),
-                _ => format!("select({}, {next}, {variable}), ", of.body),
-            };
-            (format!("{variable}, "), next)
-        })
+        .chain(spelled)
+        .map(|(variable, next)| (format!("{variable}, "), format!("{next}, ")))
         .unzip();
     format!("({variables}) = ({nexts});\n")
+}
+
+/// Spells a choice of words or of booleans.
+pub fn select(kernel: &Kernel, condition: Value, yes: Value, no: Value) -> String {
+    let select = if kernel[no].ty == Type::Bool { "select_mask" } else { "select" };
+    format!("{select}({condition}, {yes}, {no})")
 }
 
 /// Declares a loop's variables.
@@ -118,7 +109,7 @@ impl<'a> Function<'a> {
             let plain = &values[..special.as_ref().map_or(values.len(), |special| special.0)];
             code += &print::rust_values(kernel, plain, least_skipped, &mut |inst| self.spell(inst));
             let Some((_, whole, search, sweep)) = special else { return code };
-            code += &search.map_or_else(String::new, |search: Search| self.shortlisted(&search));
+            code += &search.map_or_else(String::new, |search| self.searched(&search));
             code += &sweep.map_or_else(String::new, |sweep| self.broadcast(&sweep));
             values = &values[values.partition_point(|value| *value <= whole.repeat)..];
         }
@@ -148,11 +139,13 @@ impl<'a> Function<'a> {
         (!is_used_later && !rows.contains(end)).then_some(Sweep { rows, cursor, end, columns })
     }
 
+    /// Spells a sweep that is not part of a search, with each lane masked to its own rows.
     fn broadcast(&mut self, sweep: &Sweep) -> String {
-        self.is_narrow = true;
+        self.searches = true;
         let (body, again) = (sweep.rows.body, sweep.rows.again);
         let round = self.at_each_row(sweep, &Vec::from_iter(sweep.rows.round()));
-        let (variables, carry) = (declare(&sweep.rows, sweep.updates()), sweep.carry());
+        let (variables, carry) =
+            (declare(&sweep.rows, sweep.updates()), sweep.carry(sweep.updates(), []));
         let leave = match sweep.may_break() {
             true => format!(
                 "let left = both({body}, not({again}));
@@ -168,26 +161,27 @@ let {body} = both(step(), going);
 "
         );
         format!(
-            "{variables}let mut sweep = {};
+            "{variables}let mut sweep = Sweep::new({}, {}, both({}, live), {});
 loop {{
 let waiting = sweep.waiting;
 let Some(stretch) = sweep.next() else {{ break }};
 let (mut step, mut going) = (stretch.steps(), {});
 {}}}
 ",
-            self.start_sweep(sweep),
+            sweep.rows.first(sweep.cursor),
+            sweep.end,
+            sweep.rows.entered(),
+            self.limit(sweep),
             if leave.is_empty() { "mask(true)" } else { "differ(waiting, sweep.waiting)" },
-            sweep.unswitched(&rounds),
+            sweep.unswitched(&rounds, &[]),
         )
     }
 
-    /// Spells the prelude's `Sweep`, whose rows are then within every column that is read there.
-    pub fn start_sweep(&mut self, sweep: &Sweep) -> String {
-        let Sweep { rows, cursor, end, columns } = sweep;
+    /// A number below which a row is within every column that the sweep reads.
+    pub fn limit(&mut self, sweep: &Sweep) -> String {
         let limit =
             |column: &ColumnRef| format!(".min({}.length)", self.bind(Binding::Column(*column)));
-        let (limits, start) = (String::from_iter(columns.iter().map(limit)), rows.first(*cursor));
-        format!("Sweep::new({start}, {end}, both({}, live), usize::MAX{limits})", rows.entered())
+        format!("usize::MAX{}", String::from_iter(sweep.columns.iter().map(limit)))
     }
 
     /// The statements of `values`, where all lanes are at the row `index`.

@@ -28,7 +28,7 @@ pub fn turn(row: usize) -> usize {
 #[inline(always)]
 pub fn foresee(view: View, rows: Words, chosen: Mask) {
     if view.length >= LEAST_FORESEEN_WORDS {
-        for row in unpack(select(chosen, rows, splat(0))) {
+        for row in unpack(only(chosen, rows)) {
             prefetch(view.words, row as usize);
         }
     }
@@ -37,14 +37,12 @@ pub fn foresee(view: View, rows: Words, chosen: Mask) {
 /// The vector that starts at word `at`.
 #[inline(always)]
 unsafe fn vector<'a>(view: View, at: usize) -> &'a mut [u32; LANES] {
-    prefetch(view.words, at + AHEAD);
     // SAFETY: the caller's chunk owns these words.
     unsafe { &mut *view.words.add(at).cast() }
 }
 
 #[inline(always)]
 pub unsafe fn load(view: View, row: usize) -> Words {
-    prefetch(view.words, row + AHEAD);
     // SAFETY: columns are padded to whole vectors.
     pack(unsafe { *view.words.add(row).cast() })
 }
@@ -75,6 +73,7 @@ pub unsafe fn append<const N: usize>(
 ) {
     let chosen = bits(chosen);
     for field in 0..N {
+        prefetch(fields[field].words, *next + AHEAD);
         // SAFETY: the list starts at the chunk's first row and never overtakes the present one.
         compress(unsafe { vector(fields[field], *next) }, record[field], chosen);
     }

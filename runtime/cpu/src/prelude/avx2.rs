@@ -4,9 +4,9 @@
 //! Nothing here may be called on a CPU without AVX2.
 
 use std::arch::x86_64::*;
-use std::mem::transmute;
 
 use super::REGISTERS;
+use super::derived::{pack, unpack};
 
 pub const LANES: usize = 8 * REGISTERS;
 /// A word in each lane.
@@ -88,25 +88,32 @@ lanewise! {
     float_mul(a, b) = floats!(_mm256_mul_ps, a, b);
     float_div(a, b) = floats!(_mm256_div_ps, a, b);
     rough_multiply_add(a, b, c) = floats!(_mm256_fmadd_ps, a, b, c);
+    float_min(a, b) = floats!(_mm256_min_ps, a, b);
+    float_max(a, b) = floats!(_mm256_max_ps, a, b);
+    is_nan(a) = floats!(_mm256_cmp_ps::<_CMP_UNORD_Q>, a, a);
+    float_not_less(a, b) = floats!(_mm256_cmp_ps::<_CMP_NLT_UQ>, a, b);
     float_equal(a, b) = floats!(_mm256_cmp_ps::<_CMP_EQ_OQ>, a, b);
     float_less(a, b) = floats!(_mm256_cmp_ps::<_CMP_LT_OQ>, a, b);
     float_less_equal(a, b) = floats!(_mm256_cmp_ps::<_CMP_LE_OQ>, a, b);
+    zip_low(a, b) = _mm256_unpacklo_epi32(a, b);
+    zip_high(a, b) = _mm256_unpackhi_epi32(a, b);
+    only(condition, a) = _mm256_and_si256(condition, a);
     both(a, b) = _mm256_and_si256(a, b);
     either(a, b) = _mm256_or_si256(a, b);
     differ(a, b) = _mm256_xor_si256(a, b);
     select(condition, yes, no) = floats!(_mm256_blendv_ps, no, yes, condition);
 }
 
+/// The vector that has these words in each four lanes.
 #[inline(always)]
-pub fn pack(words: [u32; LANES]) -> Words {
-    // SAFETY: the types have one size, and any bits are valid in either.
-    unsafe { transmute(words) }
-}
-
-#[inline(always)]
-pub fn unpack(words: Words) -> [u32; LANES] {
-    // SAFETY: as for `pack`.
-    unsafe { transmute(words) }
+pub fn join_quads<'a>(quad: impl Fn(usize) -> &'a [u32; 4]) -> Words {
+    let words = |at: usize| quad(at).as_ptr().cast();
+    // SAFETY: the CPU has AVX2, each load is of four words, and `both` covers `used`.
+    unsafe {
+        let low = _mm256_loadu2_m128i(words(1), words(0));
+        let high = _mm256_loadu2_m128i(words(LANES / 4 - 1), words(LANES / 4 - 2));
+        Halves { both: [low, high] }.used
+    }
 }
 
 #[inline(always)]

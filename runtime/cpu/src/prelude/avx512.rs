@@ -3,7 +3,8 @@
 //! Nothing here may be called on a CPU below the level x86-64-v4.
 
 use std::arch::x86_64::*;
-use std::mem::transmute;
+
+use super::derived::{pack, unpack};
 
 pub const LANES: usize = 16;
 /// A word in each lane.
@@ -63,6 +64,10 @@ lanewise! { Words:
     float_sub(a, b) = floats!(_mm512_sub_ps, a, b);
     float_mul(a, b) = floats!(_mm512_mul_ps, a, b);
     float_div(a, b) = floats!(_mm512_div_ps, a, b);
+    float_min(a, b) = floats!(_mm512_min_ps, a, b);
+    float_max(a, b) = floats!(_mm512_max_ps, a, b);
+    zip_low(a, b) = _mm512_unpacklo_epi32(a, b);
+    zip_high(a, b) = _mm512_unpackhi_epi32(a, b);
     rough_multiply_add(a, b, c) = floats!(_mm512_fmadd_ps, a, b, c);
 }
 
@@ -70,6 +75,8 @@ lanewise! { Mask:
     equal(a, b) = _mm512_cmpeq_epi32_mask(a, b);
     less(a, b) = _mm512_cmplt_epu32_mask(a, b);
     less_signed(a, b) = _mm512_cmplt_epi32_mask(a, b);
+    is_nan(a) = compare_floats!(_CMP_UNORD_Q, a, a);
+    float_not_less(a, b) = compare_floats!(_CMP_NLT_UQ, a, b);
     float_equal(a, b) = compare_floats!(_CMP_EQ_OQ, a, b);
     float_less(a, b) = compare_floats!(_CMP_LT_OQ, a, b);
     float_less_equal(a, b) = compare_floats!(_CMP_LE_OQ, a, b);
@@ -102,15 +109,14 @@ pub fn select(condition: Mask, yes: Words, no: Words) -> Words {
 }
 
 #[inline(always)]
-pub fn pack(words: [u32; LANES]) -> Words {
-    // SAFETY: both types are 64 bytes, and any bits are valid in either.
-    unsafe { transmute(words) }
+pub fn only(condition: Mask, a: Words) -> Words {
+    select(condition, a, pack([0; LANES]))
 }
 
+/// The vector that has these words in each four lanes.
 #[inline(always)]
-pub fn unpack(words: Words) -> [u32; LANES] {
-    // SAFETY: as for `pack`.
-    unsafe { transmute(words) }
+pub fn join_quads<'a>(quad: impl Fn(usize) -> &'a [u32; 4]) -> Words {
+    pack(*[*quad(0), *quad(1), *quad(2), *quad(3)].as_flattened().first_chunk().unwrap())
 }
 
 #[inline(always)]

@@ -3,6 +3,20 @@
 use super::hint::{AHEAD, prefetch};
 use super::lanes::*;
 
+#[allow(clippy::useless_transmute, reason = "only some kinds of lanes are arrays")]
+#[inline(always)]
+pub fn pack(words: [u32; LANES]) -> Words {
+    // SAFETY: the types have one size, and any bits are valid in either.
+    unsafe { std::mem::transmute(words) }
+}
+
+#[allow(clippy::useless_transmute, reason = "only some kinds of lanes are arrays")]
+#[inline(always)]
+pub fn unpack(words: Words) -> [u32; LANES] {
+    // SAFETY: as for `pack`.
+    unsafe { std::mem::transmute(words) }
+}
+
 #[inline(always)]
 pub fn splat(word: u32) -> Words {
     pack([word; LANES])
@@ -30,6 +44,34 @@ pub fn select_mask(condition: Mask, yes: Mask, no: Mask) -> Mask {
     either(both(condition, yes), both(not(condition), no))
 }
 
+/// Adds `term` where `condition` holds. The sum must not be a negative zero.
+#[inline(always)]
+pub fn float_add_where(condition: Mask, sum: Words, term: Words) -> Words {
+    float_add(sum, only(condition, term))
+}
+
+/// The same for a term that is finite in every lane. A product with one or zero is exact, and sums
+/// under one condition share that factor.
+#[inline(always)]
+pub fn finite_add_where(condition: Mask, sum: Words, term: Words) -> Words {
+    rough_multiply_add(term, only(condition, splat(1f32.to_bits())), sum)
+}
+
+#[inline(always)]
+pub fn add_where(condition: Mask, sum: Words, term: Words) -> Words {
+    add(sum, only(condition, term))
+}
+
+/// Whether a float is too small or too large to be an ordinary coordinate. Taken from any finite
+/// float, an ordinary one leaves zero, or else a finite difference whose square needs no flush.
+#[inline(always)]
+pub fn is_extreme(a: Words) -> Mask {
+    const TWO_TO_THE_MINUS_22: u32 = 105 << 23;
+    const TWO_TO_THE_100: u32 = 227 << 23;
+    let size = and(a, splat(0x7fff_ffff));
+    either(less_signed(size, splat(TWO_TO_THE_MINUS_22)), less_signed(splat(TWO_TO_THE_100), size))
+}
+
 #[inline(always)]
 pub fn count_ones(a: Words) -> Words {
     pack(unpack(a).map(u32::count_ones))
@@ -41,13 +83,14 @@ pub fn reverse_bits(a: Words) -> Words {
 }
 
 #[inline(always)]
-pub fn is_nan(a: Words) -> Mask {
-    not(float_equal(a, a))
-}
-
-#[inline(always)]
 pub fn not_finite(a: Words) -> Mask {
     equal(and(a, splat(0x7f80_0000)), splat(0x7f80_0000))
+}
+
+/// `spoilt`, or NaN where `a` is not finite. One such chain checks all of a row's floats.
+#[inline(always)]
+pub fn spoil_unless_finite(spoilt: Words, a: Words) -> Words {
+    rough_multiply_add(a, splat(0), spoilt)
 }
 
 #[inline(always)]

@@ -10,9 +10,9 @@ mod tests;
 
 use crate::Lanes;
 
-/// A module with the prelude for one kind of lanes, and then `functions`. A vector has this many
-/// registers where those are narrower than the widest.
-pub fn module(lanes: Lanes, registers: usize, functions: &str) -> String {
+/// A module with the prelude for one kind of lanes, and then `functions`, all or none of which have
+/// neighbour loops.
+pub fn module(lanes: Lanes, searches: bool, functions: &str) -> String {
     let lanes = match lanes {
         Lanes::Avx512 => include_str!("avx512.rs"),
         Lanes::Avx2 => include_str!("avx2.rs"),
@@ -24,12 +24,18 @@ pub fn module(lanes: Lanes, registers: usize, functions: &str) -> String {
         ("lanes", lanes),
         ("derived", include_str!("derived.rs")),
         ("access", include_str!("access.rs")),
-        ("sweep", include_str!("sweep.rs")),
-        ("shortlist", include_str!("shortlist.rs")),
         ("reduce", include_str!("reduce.rs")),
     ];
+    let for_searches = [
+        ("sweep", include_str!("sweep.rs")),
+        ("union", include_str!("union.rs")),
+        ("shortlist", include_str!("shortlist.rs")),
+    ];
+    let modules = modules.iter().chain(for_searches.iter().filter(|_| searches));
     let modules = modules.map(|(name, text)| format!("mod {name} {{\n{text}}}\nuse {name}::*;\n"));
-    let prelude = modules.concat();
+    let prelude = String::from_iter(modules);
+    // Fewer lanes share more of their neighbours, and keep their variables in registers.
+    let registers = if searches { 1 } else { 2 };
     format!(
         "mod of_{registers} {{\nconst REGISTERS: usize = {registers};\n{prelude}{functions}}}\n"
     )

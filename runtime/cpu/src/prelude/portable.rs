@@ -54,12 +54,17 @@ lanewise! {
     float_mul(a, b) = (float(a) * float(b)).to_bits();
     float_div(a, b) = (float(a) / float(b)).to_bits();
     rough_multiply_add(a, b, c) = (float(a) * float(b) + float(c)).to_bits();
+    float_min(a, b) = if float(a) < float(b) { a } else { b };
+    float_max(a, b) = if float(b) < float(a) { a } else { b };
+    is_nan(a) = truth(float(a).is_nan());
+    float_not_less(a, b) = !truth(float(a) < float(b));
     float_equal(a, b) = truth(float(a) == float(b));
     float_less(a, b) = truth(float(a) < float(b));
     float_less_equal(a, b) = truth(float(a) <= float(b));
     both(a, b) = a & b;
     either(a, b) = a | b;
     differ(a, b) = a ^ b;
+    only(condition, a) = condition & a;
     select(condition, yes, no) = (condition & yes) | (!condition & no);
 }
 
@@ -74,13 +79,19 @@ fn truth(holds: bool) -> u32 {
 }
 
 #[inline(always)]
-pub fn pack(words: [u32; LANES]) -> Words {
-    words
+pub fn zip_low(a: Words, b: Words) -> Words {
+    [a[0], b[0], a[1], b[1]]
 }
 
 #[inline(always)]
-pub fn unpack(words: Words) -> [u32; LANES] {
-    words
+pub fn zip_high(a: Words, b: Words) -> Words {
+    [a[2], b[2], a[3], b[3]]
+}
+
+/// The vector that has these words in each four lanes.
+#[inline(always)]
+pub fn join_quads<'a>(quad: impl Fn(usize) -> &'a [u32; 4]) -> Words {
+    *quad(0)
 }
 
 #[inline(always)]

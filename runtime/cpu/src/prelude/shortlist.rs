@@ -1,18 +1,53 @@
-//! For each lane, the rows that have passed a test. At each depth of these lists most lanes have a
-//! row to work on, where in a sweep few would.
+//! For each lane, the candidates that have passed a test. At each depth of these lists most lanes
+//! have one to work on, where in a sweep few would.
 
 use std::ops::Range;
 
+use super::abi::{MOST_LANES, View};
+use super::access::whole;
 use super::derived::*;
 use super::lanes::*;
-use super::sweep::{Stretch, greatest};
+use super::sweep::greatest;
 
-/// The most rows that a lane lists before they are worked through.
-const DEPTH: usize = 192;
-/// The rows whose results fit in a word, a bit for each. With 32, shifts would need special cases.
-const WORD_ROWS: u32 = 31;
-/// The most rows that are tested together.
-const PIECE_ROWS: usize = 2 * WORD_ROWS as usize;
+/// The most candidates that are held at once.
+const MOST_CANDIDATES: usize = 512;
+/// Whole vectors are written, also past the last candidate.
+const PLACES: usize = MOST_CANDIDATES + MOST_LANES;
+const QUAD_BYTES: usize = 16;
+
+/// The candidates whose results are noted together.
+const GROUP: usize = 8;
+/// That happens so many groups after their test, and keeps other units of the CPU busy meanwhile.
+const DELAY: usize = 2;
+
+/// For each choice among a group, where the chosen ones' quads start.
+static CHOSEN_QUADS: Aligned<[[u16; GROUP]; 256]> = {
+    let (mut table, mut choice) = ([[0; 8]; 256], 0);
+    while choice < 256 {
+        let (mut left, mut at): (usize, usize) = (choice, 0);
+        while left != 0 {
+            table[choice][at] = left.trailing_zeros() as u16 * QUAD_BYTES as u16;
+            (left, at) = (left & (left - 1), at + 1);
+        }
+        choice += 1;
+    }
+    Aligned(table)
+};
+
+/// For each size of a group, what each of its candidates adds when it passes: one in the high half,
+/// and in the low half its share of the way into [`CHOSEN_QUADS`], in bytes.
+static MARKS: [[u32; GROUP]; GROUP + 1] = {
+    let (mut table, mut size) = ([[0; GROUP]; GROUP + 1], 1);
+    while size <= GROUP {
+        table[size] = table[size - 1];
+        table[size][size - 1] = 1 << 16 | (2 * GROUP as u32) << (size - 1);
+        size += 1;
+    }
+    table
+};
+
+#[repr(align(16))]
+struct Aligned<T>(T);
 
 /// Holds wherever the sum of the flushed squares of `terms` is at most `bound` or is NaN, and
 /// seldom elsewhere. The margins cover each rounding and each flush of up to four terms.
@@ -25,147 +60,161 @@ pub fn may_be_within<const N: usize>(terms: [Words; N], bound: Words) -> Mask {
         sum = rough_multiply_add(*term, *term, sum);
     }
     let wider = float_add(float_mul(bound, splat(FACTOR.to_bits())), splat(TWO_TO_THE_MINUS_90));
-    not(float_less(wider, sum))
+    float_not_less(wider, sum)
 }
 
-/// The lists, with the words of each row in `N` columns.
+/// One lane of a vector that lies in memory. Loading it is quicker than taking a register apart,
+/// which the compiler would prefer.
+#[inline(always)]
+fn lane_of(words: &[u32; LANES], lane: usize) -> usize {
+    // SAFETY: it is a reference.
+    unsafe { std::ptr::read_volatile(&words[lane]) as usize }
+}
+
+/// Exchanges rows and columns within each four lanes of four vectors.
+#[inline(always)]
+fn transpose([a, b, c, d]: [Words; 4]) -> [Words; 4] {
+    let (low, high) = ((zip_low(a, c), zip_low(b, d)), (zip_high(a, c), zip_high(b, d)));
+    [zip_low(low.0, low.1), zip_high(low.0, low.1), zip_low(high.0, high.1), zip_high(high.0, high.1)]
+}
+
+/// Copies of some rows, with `QUADS` times four words of each, and the lanes' lists of them.
 #[repr(C, align(64))]
-pub struct Shortlists<const N: usize> {
-    entries: [[[u32; LANES]; N]; DEPTH],
-    /// Entries that wait for their words. The low half of each is its place among the words of
-    /// the entries, and the high half is its row within the piece.
-    notes: [u32; (PIECE_ROWS + 1) * LANES],
+pub struct Shortlists<const QUADS: usize> {
+    /// One load fetches four words of any candidate.
+    quads: [[[u32; 4]; PLACES]; QUADS],
+    /// Every entry, even a stale one, is where some quad starts among the bytes of its array.
+    lists: [[u16; PLACES]; LANES],
+    lengths: [u32; LANES],
+    candidates: usize,
 }
 
-/// For each lane, the place of its next entry. It is apart from the lists, to stay in registers.
-pub struct Ends(Words);
-
-impl Ends {
+impl<const QUADS: usize> Shortlists<QUADS> {
     #[inline(always)]
     pub fn new() -> Self {
-        Self(ascending(0))
-    }
-}
-
-/// The rows of a piece whose results go in each of two words, the last first.
-#[inline(always)]
-pub fn halves(piece: &Range<usize>) -> [std::iter::Rev<Range<usize>>; 2] {
-    let middle = piece.end.min(piece.start + WORD_ROWS as usize);
-    [(piece.start..middle).rev(), (middle..piece.end).rev()]
-}
-
-/// Shifts one more result into the lowest bit of `failures`.
-#[inline(always)]
-pub fn shift_in(failures: Words, fails: Mask) -> Words {
-    sub(add(failures, failures), select(fails, splat(u32::MAX), splat(0)))
-}
-
-#[inline(always)]
-fn clamp(words: Words, most: u32) -> Words {
-    min_signed(max_signed(words, splat(0)), splat(most))
-}
-
-/// The lowest `count` bits of `words`, or of a whole word's worth.
-#[inline(always)]
-fn lowest(words: Words, count: Words) -> Words {
-    and(words, sub(shift_left(splat(1), clamp(count, WORD_ROWS)), splat(1)))
-}
-
-impl<const N: usize> Shortlists<N> {
-    const ENTRY_WORDS: usize = N * LANES;
-
-    #[inline(always)]
-    pub fn new() -> Self {
-        const { assert!(N > 0 && (DEPTH + 1) * Self::ENTRY_WORDS <= 1 << 16) };
-        Self { entries: [[[0; LANES]; N]; DEPTH], notes: [0; (PIECE_ROWS + 1) * LANES] }
+        // SAFETY: it is all integers.
+        unsafe { std::mem::zeroed() }
     }
 
-    /// Takes the next piece of `stretch`, if the lists are sure to have room for it.
+    /// Replaces the candidates with the next rows of `stretch`, and then of `later`. A candidate's
+    /// words are those in `views`, and then its row. Gives whether there are any.
     #[inline(always)]
-    pub fn admit(&self, ends: &Ends, stretch: &mut Stretch) -> Option<Range<usize>> {
-        if any(self.reach(ends, DEPTH - PIECE_ROWS)) {
-            return None;
-        }
-        let first = stretch.rows.start;
-        stretch.rows.start = stretch.rows.end.min(first + PIECE_ROWS);
-        Some(first..stretch.rows.start)
-    }
-
-    /// Lists the rows of a piece that have passed and are in their lanes' ranges. The piece must
-    /// just have been admitted. `words` gives a row's word in each column.
-    #[inline(always)]
-    pub unsafe fn extend(
+    pub unsafe fn refill(
         &mut self,
-        ends: &mut Ends,
-        stretch: &Stretch,
-        piece: Range<usize>,
-        failures: [Words; 2],
-        words: impl Fn(usize) -> [u32; N],
-    ) {
-        // Each lane's results move down to the start of its range, so most fit in one word.
-        let passes = |failures| xor(failures, splat((1 << WORD_ROWS) - 1));
- let (early, late) = (passes(failures[0]), passes(failures[1]));
-        let start = sub(stretch.start, splat(piece.start as u32));
-        let skipped = clamp(start, piece.len() as u32);
-        let length = sub(clamp(add(start, stretch.length), piece.len() as u32), skipped);
-        let is_late = less_signed(splat(WORD_ROWS - 1), skipped);
-        let shift = sub(skipped, select(is_late, splat(WORD_ROWS), splat(0)));
-        let (early, late) = (select(is_late, late, early), select(is_late, splat(0), late));
-        let first = or(shift_right(early, shift), shift_left(late, sub(splat(WORD_ROWS), shift)));
-        let second = lowest(shift_right(late, shift), sub(length, splat(WORD_ROWS)));
-        let mut notes = 0;
-        // SAFETY: the two words have at most a bit for each row of the piece.
-        unsafe {
-            self.note(ends, &mut notes, lowest(first, length), skipped);
-            self.note(ends, &mut notes, second, add(skipped, splat(WORD_ROWS)));
-        }
-        let entries: *mut u32 = self.entries.as_mut_ptr().cast();
-        for note in &self.notes[..notes] {
-            let words = words(piece.start + (*note >> 16) as usize);
-            for (column, word) in words.into_iter().enumerate() {
-                // SAFETY: the lists have room for a whole piece.
-                unsafe { *entries.add((*note as usize & 0xffff) + column * LANES) = word };
+        views: &[View],
+        stretch: &mut Range<usize>,
+        later: &mut impl Iterator<Item = Range<usize>>,
+    ) -> bool {
+        let limit = views.iter().fold(usize::MAX, |limit, view| limit.min(view.length));
+        self.candidates = 0;
+        loop {
+            let room = MOST_CANDIDATES - self.candidates;
+            let rows = stretch.start..stretch.end.min(stretch.start + room);
+            // SAFETY: the views are valid, and whole vectors are read only where they fit.
+            unsafe {
+                match rows.end + LANES <= limit {
+                    true => self.copy(views, &rows, |view, at| pack(*view.words.add(at).cast())),
+                    false => self.copy_last(views, &rows),
+                }
             }
+            stretch.start = rows.end;
+            if self.candidates == MOST_CANDIDATES {
+                return true;
+            }
+            let Some(next) = later.next() else { return self.candidates > 0 };
+            *stretch = next;
         }
     }
 
-    /// Notes an entry for each bit of `results`, whose lowest stands for the row `first`.
+    /// Adds candidates, for which there must be room, by the whole vectors that `read` gives.
     #[inline(always)]
-    unsafe fn note(&mut self, ends: &mut Ends, notes: &mut usize, mut results: Words, first: Words) {
-        const FLOAT_BIAS: u32 = 127;
-        let first = shift_left(sub(first, splat(FLOAT_BIAS)), splat(16));
-        loop {
-            let chosen = opaque(less_signed(splat(0), results));
-            if bits(chosen) == 0 {
-                return;
+    unsafe fn copy(&mut self, views: &[View], rows: &Range<usize>, read: impl Fn(View, usize) -> Words) {
+        let (mut first, mut place) = (rows.start, self.candidates);
+        while first < rows.end {
+            let word = |at: usize| views.get(at).map_or(ascending(first as u32), |view| read(*view, first));
+            for quad in 0..QUADS {
+                let at = 4 * quad;
+                let words = transpose([word(at), word(at + 1), word(at + 2), word(at + 3)]);
+                for lane in 0..LANES {
+                    // SAFETY: there are places for a vector after the last candidate.
+                    let to = unsafe { self.quads[quad].get_unchecked_mut(place + lane) };
+                    *to = unpack(words[lane % 4]).as_chunks().0[lane / 4];
+                }
             }
-            let rest = and(results, sub(results, splat(1)));
-            // The exponent of a power of two is the number of its bit.
-            let row = add(first, shift_right(int_to_float(xor(results, rest)), splat(23 - 16)));
-            // SAFETY: each lane has fewer notes so far than a piece has rows.
-            let to = unsafe { &mut *self.notes.as_mut_ptr().add(*notes).cast() };
-            compress(to, add(row, ends.0), bits(chosen));
-            *notes += bits(chosen).count_ones() as usize;
-            ends.0 = add(ends.0, select(chosen, splat(Self::ENTRY_WORDS as u32), splat(0)));
-            results = rest;
+            (first, place) = (first + LANES, place + LANES);
         }
+        self.candidates += rows.len();
+    }
+
+    /// As `copy`, for rows near the end of a view.
+    #[cold]
+    #[inline(never)]
+    unsafe fn copy_last(&mut self, views: &[View], rows: &Range<usize>) {
+        // SAFETY: the caller's promises.
+        unsafe { self.copy(views, rows, |view, at| look_up(whole(view), ascending(at as u32))) }
+    }
+
+    /// Lists, for each of `lanes`, the candidates that pass. `passes` can ask for any word of one.
+    #[inline(always)]
+    pub fn list(&mut self, lanes: Mask, passes: impl Fn(&dyn Fn(usize) -> Words) -> Mask) {
+        let (quads, candidates) = (&self.quads, self.candidates.min(MOST_CANDIDATES));
+        let lists: *mut u16 = self.lists.as_mut_ptr().cast();
+        let starts = mul(ascending(0), splat(PLACES as u32));
+        let (mut ends, mut firsts) = (starts, splat(0));
+        let mut results = [[[0; LANES]; 2]; DELAY];
+        let groups = candidates.div_ceil(GROUP);
+        for group in 0..groups + DELAY {
+            let [choices, places] = &mut results[group % DELAY];
+            if group >= DELAY {
+                for lane in 0..LANES {
+                    // SAFETY: a choice is the start of a row of the table. No list is longer than
+                    // the candidates so far, which leave room for another group.
+                    unsafe {
+                        let entries = CHOSEN_QUADS.0.as_ptr().byte_add(lane_of(choices, lane));
+                        let entries = unpack(add(join_quads(|_| &*entries.cast()), firsts));
+                        let end: *mut [u32; 4] = lists.add(lane_of(places, lane)).cast();
+                        end.write_unaligned(entries.as_chunks().0[0]);
+                    }
+                }
+                firsts = add(firsts, splat(0x0001_0001 * (GROUP * QUAD_BYTES) as u32));
+            }
+            if group < groups {
+                let marks = &MARKS[GROUP.min(candidates - GROUP * group)];
+                macro_rules! marks_of {
+                    ($($at:literal)*) => {{
+                        let sum = splat(0);
+                        $(let passed = passes(&|at| splat(quads[at / 4][GROUP * group + $at][at % 4]));
+                        let sum = add(sum, only(passed, splat(marks[$at])));)*
+                        only(lanes, sum)
+                    }};
+                }
+                let marks = marks_of!(0 1 2 3 4 5 6 7);
+                (*choices, *places) = (unpack(and(marks, splat(0xffff))), unpack(ends));
+                ends = add(ends, shift_right(marks, splat(16)));
+            }
+        }
+        self.lengths = unpack(sub(ends, starts));
     }
 
     /// The length of the longest list.
     #[inline(always)]
-    pub fn depth(&self, ends: &Ends) -> usize {
-        greatest(ends.0) as usize / Self::ENTRY_WORDS
+    pub fn depth(&self) -> usize {
+        MOST_CANDIDATES.min(greatest(pack(self.lengths)) as usize)
     }
 
     /// The lanes that have an entry at a depth.
     #[inline(always)]
-    pub fn reach(&self, ends: &Ends, depth: usize) -> Mask {
-        less_signed(splat(((depth + 1) * Self::ENTRY_WORDS - 1) as u32), ends.0)
+    pub fn reach(&self, depth: usize) -> Mask {
+        less_signed(splat(depth as u32), pack(self.lengths))
     }
 
-    /// One column of the entries at a depth.
+    /// Four words of the entries at a depth.
     #[inline(always)]
-    pub fn words(&self, depth: usize, column: usize) -> Words {
-        pack(self.entries[depth][column])
+    pub fn quad(&self, depth: usize, quad: usize) -> [Words; 4] {
+        let entry = |lane: usize| self.lists[lane][depth] as usize;
+        // SAFETY: every entry is the start of a quad.
+        let words = |lane: usize| unsafe { &*self.quads[quad].as_ptr().byte_add(entry(lane)) };
+        let every_fourth = |first: usize| join_quads(|quarter| words(first + 4 * quarter));
+        transpose([every_fourth(0), every_fourth(1), every_fourth(2), every_fourth(3)])
     }
 }

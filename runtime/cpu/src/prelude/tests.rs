@@ -127,6 +127,14 @@ macro_rules! suite {
                     ShiftRightSigned shift_right_signed, Min min, Max max, MinSigned min_signed,
                     MaxSigned max_signed, FloatAdd float_add, FloatSub float_sub,
                     FloatMul float_mul, FloatDiv float_div);
+                let chosen = |a, b| unpack(select(float_less(a, b), a, b));
+                for (a, b) in operands().into_iter().map(|(a, b)| (pack(a), pack(b))) {
+                    assert_eq!(unpack(float_min(a, b)), chosen(a, b));
+                    assert_eq!(unpack(float_max(a, b)), unpack(select(float_less(b, a), a, b)));
+                    assert_eq!(bits(float_not_less(a, b)), bits(not(float_less(a, b))));
+                    let spoilt = spoil_unless_finite(spoil_unless_finite(splat(0), a), b);
+                    assert_eq!(bits(is_nan(spoilt)), bits(either(not_finite(a), not_finite(b))));
+                }
                 for (a, b) in operands() {
                     assert_eq!(least(opaque(pack(b))), b.into_iter().min().unwrap());
                     let (rows, divisor) = (a.map(|row| row >> 1), b[3].max(1));
@@ -145,6 +153,7 @@ macro_rules! suite {
                     let chosen = odd(from_fn(|lane| choice >> lane));
                     assert_eq!((bits(chosen), any(chosen)), (choice, choice != 0));
                     assert_eq!(unpack(select(chosen, splat(1), splat(0))), truths(chosen));
+                    assert_eq!(unpack(only(chosen, splat(1))), truths(chosen));
                     let mut words = [0; LANES];
                     compress(&mut words, ascending(0), choice);
                     let lanes: Vec<u32> = each_lane(choice).map(|lane| lane as u32).collect();

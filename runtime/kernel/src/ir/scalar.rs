@@ -104,7 +104,8 @@ pub enum Binary {
     /// The first operand, and a hint: it is a variable of the innermost loop that rises by one in
     /// each round, and the loop runs only while it is below the second, which the loop does not
     /// change. Rows near each other sweep much the same range, so SIMD lanes may go through it in
-    /// step, and turn a gather at this row into a broadcast.
+    /// step, and turn a gather at this row into a broadcast. The loop around that one gives it
+    /// ascending ranges, and a round at any row outside them all would change nothing.
     Swept,
     /// Boolean and.
     Both,

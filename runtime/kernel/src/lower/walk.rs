@@ -20,6 +20,11 @@ pub trait Walk {
 
     /// Whether the loop's body runs for a row, and the words of the loop's variable if so.
     fn visit(&self, emitter: &mut Emitter, row: Value) -> Result<(Value, Vec<Value>)>;
+
+    /// Whether its rows are [`Binary::Swept`].
+    fn is_swept(&self) -> bool {
+        false
+    }
 }
 
 /// Consecutive rows that a [`Walk`] goes through.
@@ -116,7 +121,10 @@ impl<'a> Frame<'a, '_> {
 
     fn walk_row(&mut self, walking: &Walking, end: Value) -> Result<()> {
         let cursor = self.emitter.get(walking.cursor);
-        let row = self.emitter.binary(Binary::Swept, cursor, end);
+        let row = match walking.walk.is_swept() {
+            true => self.emitter.binary(Binary::Swept, cursor, end),
+            false => cursor,
+        };
         let (is_found, words) =
             self.emitter.as_library(|emitter| walking.walk.visit(emitter, row))?;
         let next = self.emitter.with_word(Binary::Add, cursor, 1);

@@ -4,7 +4,7 @@ use std::fmt::Debug;
 use std::ops::Range;
 
 use super::{COST_OF_A_BRANCH, Language, Spell, list, local_arrays, print, table_length, values};
-use crate::ir::{Binary, Inst, Kernel, Op, Type, Value};
+use crate::ir::{Binary, Inst, Kernel, Op, Type, Unary, Value};
 
 /// The statements that run once: the local arrays and the uniform instructions.
 pub fn rust_uniforms(kernel: &Kernel, spell: Spell) -> String {
@@ -37,6 +37,7 @@ impl Language for Rust {
             | Op::ReadLocal { .. }
             | Op::WriteLocal { .. } => COST_OF_A_BRANCH,
             Op::Binary(Binary::Div, ..) => COST_OF_A_BRANCH,
+            Op::Binary(Binary::FloatDiv, ..) | Op::Unary(Unary::Sqrt, _) => COST_OF_A_BRANCH / 2,
             _ => 1,
         }
     }
@@ -86,7 +87,15 @@ impl Language for Rust {
             Op::Unary(op, a) => format!("{}({a})", snake_case(op)),
             Op::Binary(Binary::Swept, row, _) => row.to_string(),
             Op::Binary(op, a, b) => format!("{}({a}, {b})", snake_case(op)),
-            Op::Select { condition, yes, no } => format!("select({condition}, {yes}, {no})"),
+            Op::Select { condition, yes, no } => match kernel[*condition].op {
+                Op::Binary(Binary::FloatLess, a, b) if (a, b) == (*yes, *no) => {
+                    format!("float_min({yes}, {no})")
+                }
+                Op::Binary(Binary::FloatLess, a, b) if (a, b) == (*no, *yes) => {
+                    format!("float_max({yes}, {no})")
+                }
+                _ => format!("select({condition}, {yes}, {no})"),
+            },
             Op::Table(items) if inst.uniform => format!(
                 "[{}]",
                 list(items.iter().map(|item| match kernel[*item].op {

@@ -182,6 +182,10 @@ impl Search {
 }
 
 impl Walk for Search {
+    fn is_swept(&self) -> bool {
+        true
+    }
+
     fn next_run(&self, emitter: &mut Emitter) -> Result<Run> {
         let stretch = emitter.get(self.steps[0]);
         let is_second = emitter.word_to_bool(stretch);
