@@ -6,18 +6,13 @@ use fastrand::Rng;
 use myriad::{Result, Runtime, Simulation};
 use rayon::prelude::*;
 
-use crate::ecs::{Bevy, Ecs, Flecs, Hecs, TASK_ROWS, components};
+use crate::ecs::{Ecs, TASK_ROWS, components};
 use crate::threads::on_pool;
-use crate::workload::{Peer, Running, SEED, Subject, local_model, start_one};
+use crate::workload::{Running, SEED, Subject, local_model, start_one, start_peer};
 
 pub(crate) const SUBJECT: Subject = Subject {
     myriad,
-    peer: |peer, entities| match peer {
-        Peer::Bevy => Box::new(in_ecs::<Bevy>(entities)),
-        Peer::Hecs => Box::new(in_ecs::<Hecs>(entities)),
-        Peer::Flecs => Box::new(in_ecs::<Flecs>(entities)),
-        Peer::Plain => Box::new(Plain::new(entities)),
-    },
+    peer: |peer, entities| start_peer!(peer, Own => in_ecs::<Own>(entities), Plain::new(entities)),
     component_bytes: |_, entities| entities * size_of::<Walker>() as u64,
 };
 

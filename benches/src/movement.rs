@@ -4,22 +4,17 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use myriad::{Result, Runtime, Simulation};
 use rayon::prelude::*;
 
-use crate::ecs::{Bevy, Ecs, Flecs, Hecs, TASK_ROWS};
+use crate::ecs::{Ecs, TASK_ROWS};
 use crate::systems::{Position, Velocity};
 use crate::threads::on_pool;
-use crate::workload::{Peer, Running, Subject, local_model, start_one};
+use crate::workload::{Running, Subject, local_model, start_one, start_peer};
 
 /// What a tick reads and writes for each entity.
 pub(crate) const STREAMED_BYTES: usize = 2 * size_of::<Position>() + size_of::<Velocity>();
 
 pub(crate) const SUBJECT: Subject = Subject {
     myriad,
-    peer: |peer, entities| match peer {
-        Peer::Bevy => Box::new(in_ecs::<Bevy>(entities)),
-        Peer::Hecs => Box::new(in_ecs::<Hecs>(entities)),
-        Peer::Flecs => Box::new(in_ecs::<Flecs>(entities)),
-        Peer::Plain => Box::new(Plain::new(entities)),
-    },
+    peer: |peer, entities| start_peer!(peer, Own => in_ecs::<Own>(entities), Plain::new(entities)),
     component_bytes: |_, entities| entities * size_of::<(Position, Velocity)>() as u64,
 };
 

@@ -7,10 +7,10 @@ use fastrand::Rng;
 use myriad::{Result, Runtime, Simulation};
 use rayon::prelude::*;
 
-use crate::ecs::{BevyHerd, FlecsHerd, HecsHerd, Herd, components};
+use crate::ecs::{Herd, components};
 use crate::shortlist::Shortlist;
 use crate::threads::on_pool;
-use crate::workload::{Peer, Running, SEED, Subject, local_model, start_one};
+use crate::workload::{Running, SEED, Subject, local_model, start_one, start_peer};
 
 /// A tenth of the values of a draw.
 const SHARE: u32 = u32::MAX / 10;
@@ -18,12 +18,7 @@ const CHUNK: usize = 1024;
 
 pub(crate) const SUBJECT: Subject = Subject {
     myriad,
-    peer: |peer, entities| match peer {
-        Peer::Bevy => Box::new(Turnover::<BevyHerd<_>>::new(entities)),
-        Peer::Hecs => Box::new(Turnover::<HecsHerd<_>>::new(entities)),
-        Peer::Flecs => Box::new(Turnover::<FlecsHerd<_>>::new(entities)),
-        Peer::Plain => Box::new(Turnover::<Vec<_>>::new(entities)),
-    },
+    peer: |peer, entities| start_peer!(peer, Own<_> => Turnover::<Own<_>>::new(entities)),
     component_bytes: |_, entities| entities * size_of::<Life>() as u64,
 };
 

@@ -149,6 +149,38 @@ impl Peer {
     pub const ALL: [Self; 4] = [Self::Bevy, Self::Hecs, Self::Flecs, Self::Plain];
 }
 
+/// Starts a peer: `$in_ecs` with `$ecs` as that ECS, or else `$plain`.
+macro_rules! start_peer {
+    ($peer:expr, $ecs:ident => $in_ecs:expr, $plain:expr) => {
+        $crate::workload::start_peer!(@among Bevy Hecs Flecs; $peer, $ecs => $in_ecs, $plain)
+    };
+    // Here `$herd` is each peer's herd, of any component.
+    ($peer:expr, $herd:ident<_> => $start:expr) => {
+        $crate::workload::start_peer!(@among BevyHerd HecsHerd FlecsHerd; $peer, $herd => $start, {
+            use std::vec::Vec as $herd;
+            $start
+        })
+    };
+    (@among $bevy:ident $hecs:ident $flecs:ident; $peer:expr, $name:ident => $start:expr, $plain:expr) => {
+        match $peer {
+            $crate::Peer::Bevy => {
+                use $crate::ecs::$bevy as $name;
+                Box::new($start)
+            }
+            $crate::Peer::Hecs => {
+                use $crate::ecs::$hecs as $name;
+                Box::new($start)
+            }
+            $crate::Peer::Flecs => {
+                use $crate::ecs::$flecs as $name;
+                Box::new($start)
+            }
+            $crate::Peer::Plain => Box::new($plain),
+        }
+    };
+}
+pub(crate) use start_peer;
+
 /// Myriad or a peer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Contender {

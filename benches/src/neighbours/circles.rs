@@ -8,8 +8,8 @@ use wide::{f32x8, u32x8};
 
 use super::cell_list::LANES;
 use super::{CellList, Rule, SLICES, Swarm};
-use crate::ecs::{BevyHerd, FlecsHerd, HecsHerd, components};
-use crate::workload::{Peer, SEED, Subject, start_one};
+use crate::ecs::components;
+use crate::workload::{SEED, Subject, start_one, start_peer};
 
 const RADIUS: f32 = 2.0;
 const STRENGTH: f32 = 0.05;
@@ -22,12 +22,7 @@ pub(crate) const SUBJECT: Subject = Subject {
     peer: |peer, points| {
         let width = width_for(points);
         let (rule, points) = (Circles::new(width), &founders(width));
-        match peer {
-            Peer::Bevy => Box::new(Swarm::<_, BevyHerd<_>, _>::new(rule, points)),
-            Peer::Hecs => Box::new(Swarm::<_, HecsHerd<_>, _>::new(rule, points)),
-            Peer::Flecs => Box::new(Swarm::<_, FlecsHerd<_>, _>::new(rule, points)),
-            Peer::Plain => Box::new(Swarm::<_, Vec<_>, _>::new(rule, points)),
-        }
+        start_peer!(peer, Own<_> => Swarm::<_, Own<_>, _>::new(rule, points))
     },
     component_bytes: |_, points| points * size_of::<Point>() as u64,
 };

@@ -7,8 +7,8 @@ use myriad::{Model, Result, Runtime, Simulation};
 use wide::f32x8;
 
 use super::{CellList, Rule, SLICES, Swarm};
-use crate::ecs::{BevyHerd, FlecsHerd, HecsHerd, components};
-use crate::workload::{Peer, SEED, Subject, start_one};
+use crate::ecs::components;
+use crate::workload::{SEED, Subject, start_one, start_peer};
 
 const SIGHT: u32 = 5;
 const AREA_PER_BIRD: u32 = 2;
@@ -21,12 +21,7 @@ pub(crate) const SUBJECT: Subject = Subject {
     myriad,
     peer: |peer, birds| {
         let (rule, birds) = (Flocking::new(birds), &founders(birds));
-        match peer {
-            Peer::Bevy => Box::new(Swarm::<_, BevyHerd<_>, _>::new(rule, birds)),
-            Peer::Hecs => Box::new(Swarm::<_, HecsHerd<_>, _>::new(rule, birds)),
-            Peer::Flecs => Box::new(Swarm::<_, FlecsHerd<_>, _>::new(rule, birds)),
-            Peer::Plain => Box::new(Swarm::<_, Vec<_>, _>::new(rule, birds)),
-        }
+        start_peer!(peer, Own<_> => Swarm::<_, Own<_>, _>::new(rule, birds))
     },
     component_bytes: |_, birds| birds * size_of::<Bird>() as u64,
 };

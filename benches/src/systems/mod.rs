@@ -7,8 +7,8 @@ use myriad::{Result, Runtime, Simulation};
 
 pub use self::plain::Plain;
 pub use self::rules::{Damage, Health, Position, Sprite, Thrust, Velocity};
-use crate::ecs::{Bevy, Ecs, Flecs, Hecs};
-use crate::workload::{Peer, Subject, local_model, start_one};
+use crate::ecs::Ecs;
+use crate::workload::{Subject, local_model, start_one, start_peer};
 
 const ARCHETYPES: u32 = 4;
 
@@ -19,12 +19,7 @@ type Soldier = (Position, Velocity, Thrust, Health, Damage, Sprite);
 
 pub(crate) const SUBJECT: Subject = Subject {
     myriad,
-    peer: |peer, entities| match peer {
-        Peer::Bevy => Box::new(in_ecs::<Bevy>(entities)),
-        Peer::Hecs => Box::new(in_ecs::<Hecs>(entities)),
-        Peer::Flecs => Box::new(in_ecs::<Flecs>(entities)),
-        Peer::Plain => Box::new(Plain::new(entities)),
-    },
+    peer: |peer, entities| start_peer!(peer, Own => in_ecs::<Own>(entities), Plain::new(entities)),
     component_bytes: |_, entities| {
         entities / u64::from(ARCHETYPES) * size_of::<(Drifter, Missile, Tower, Soldier)>() as u64
     },

@@ -18,8 +18,8 @@ use rayon::prelude::*;
 
 pub use self::rules::Animal;
 pub use self::world::WolfSheep;
-use crate::ecs::{BevyHerd, FlecsHerd, HecsHerd, Herd};
-use crate::workload::{Peer, Running, SEED, Subject};
+use crate::ecs::Herd;
+use crate::workload::{Running, SEED, Subject, start_peer};
 
 const DEFAULT_SIZE: u32 = 100;
 /// In Myriad's model: a cell and an energy.
@@ -31,12 +31,7 @@ pub(crate) const ONE_WORLD: Subject = Subject {
     myriad: |runtime, cells| myriad(runtime, Settings::at_size(cells.isqrt()), 1),
     peer: |peer, cells| {
         let settings = Settings::at_size(cells.isqrt());
-        match peer {
-            Peer::Bevy => Box::new(WolfSheep::<BevyHerd<_>>::new(settings, SEED)),
-            Peer::Hecs => Box::new(WolfSheep::<HecsHerd<_>>::new(settings, SEED)),
-            Peer::Flecs => Box::new(WolfSheep::<FlecsHerd<_>>::new(settings, SEED)),
-            Peer::Plain => Box::new(WolfSheep::<Vec<_>>::new(settings, SEED)),
-        }
+        start_peer!(peer, Own<_> => WolfSheep::<Own<_>>::new(settings, SEED))
     },
     component_bytes: |cells, animals| CELL_BYTES * u64::from(cells) + ANIMAL_BYTES * animals,
 };
@@ -46,12 +41,7 @@ pub(crate) const MANY_WORLDS: Subject = Subject {
     myriad: |runtime, worlds| myriad(runtime, Settings::at_size(DEFAULT_SIZE), worlds),
     peer: |peer, worlds| {
         let settings = Settings::at_size(DEFAULT_SIZE);
-        match peer {
-            Peer::Bevy => Box::new(Worlds::<BevyHerd<_>>::new(settings, worlds)),
-            Peer::Hecs => Box::new(Worlds::<HecsHerd<_>>::new(settings, worlds)),
-            Peer::Flecs => Box::new(Worlds::<FlecsHerd<_>>::new(settings, worlds)),
-            Peer::Plain => Box::new(Worlds::<Vec<_>>::new(settings, worlds)),
-        }
+        start_peer!(peer, Own<_> => Worlds::<Own<_>>::new(settings, worlds))
     },
     component_bytes: |worlds, animals| {
         CELL_BYTES * u64::from(worlds) * u64::from(DEFAULT_SIZE.pow(2)) + ANIMAL_BYTES * animals
