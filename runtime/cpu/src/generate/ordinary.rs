@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 
 use myriad_kernel::ir::{Binary, Op, Unary, Value};
+use myriad_kernel::loops::cursor_of;
 
 use super::sums::Sum;
 use super::sweep::Sweep;
@@ -47,9 +48,11 @@ impl Sweep<'_> {
         for sum in sums.iter().filter(|sum| is_stored(sum.term) || centre(sum.term).is_some()) {
             shorten(sum.next().1, sum.next_if_finite(), centre(sum.term));
         }
-        // The compiler drops the work on the other side of each choice.
-        let condition =
-            condition.filter(|condition| code.contains(&format!("select({condition},")));
+        // The compiler drops the work on the other side of each choice. Offsets may count on one that
+        // was made before this code.
+        let condition = condition.filter(|condition| {
+            !centres.is_empty() || code.contains(&format!("select({condition},"))
+        });
         let assumption = condition.map(|condition| format!("let {condition} = mask(false);\n"));
         let exceptions = centres.iter().map(|centre| format!("is_extreme({centre})"));
         let exceptions = exceptions.chain(condition.map(|condition| condition.to_string()));
@@ -63,6 +66,6 @@ impl Sweep<'_> {
     }
 
     fn is_row(&self, row: Value) -> bool {
-        super::sweep::cursor_of(self.rows.kernel, row) == Some(self.cursor)
+        cursor_of(self.rows.kernel, row) == Some(self.cursor)
     }
 }

@@ -1,22 +1,16 @@
 //! Spells a neighbour loop in two parts: finding the rows that any lane's runs hold, and then
 //! showing them to all lanes.
 
-use std::collections::BTreeSet;
-
-use myriad_kernel::ir::{Binary, Op, Value};
-use myriad_kernel::loops::Loop;
+use myriad_kernel::ir::Value;
+use myriad_kernel::loops::{self, Loop};
 
 use super::function::Function;
 use super::sums::Sum;
 use super::sweep::{Sweep, carry, declare, select};
 
-/// A loop over runs around a sweep, where finding the runs and working on rows are independent.
 pub struct Search<'a> {
-    runs: Loop<'a>,
+    shape: loops::Search<'a>,
     pub sweep: Sweep<'a>,
-    /// The instructions that find a run, and the variables that they keep.
-    finding: Vec<Value>,
-    finding_updates: Vec<(Value, Value)>,
     /// The instructions that work on a row.
     pub work: Vec<Value>,
     /// The sweep's variables that are sums, and the others with their next values.
@@ -44,10 +38,8 @@ fn results(sums: &[Sum], others: &[(Value, Value)]) -> impl Iterator<Item = Valu
 impl<'a> Function<'a> {
     /// The loop as a search, if it is one.
     pub fn search(&self, runs: Loop<'a>) -> Option<Search<'a>> {
-        let mut sweeps = runs.inner().filter_map(|inner| self.sweep(inner));
-        let (Some(sweep), None) = (sweeps.next(), sweeps.next()) else { return None };
-        let rows = sweep.rows;
-        let finding_updates = finding_updates(&runs, &sweep)?;
+        let shape = loops::Search::of(runs)?;
+        let (sweep, rows) = (self.sweep(shape.sweep), shape.sweep.rows);
         let (mut sums, mut others) = (Vec::new(), Vec::new());
         for (variable, next) in sweep.updates() {
             match Sum::of(&rows, variable, next, runs.first(rows.first(variable))) {
@@ -55,19 +47,14 @@ impl<'a> Function<'a> {
                 None => others.push((variable, next)),
             }
         }
-        let work: BTreeSet<Value> = rows.slice(rows.effects().chain(results(&sums, &others)));
-        let needs_run = work.iter().any(|value| runs.contains(*value) && !rows.contains(*value));
-        if needs_run || sweep.may_break() {
-            return None;
-        }
-        let work = Vec::from_iter(work.into_iter().filter(|value| rows.computes(*value)));
-        let finding = finding(&runs, &sweep, &finding_updates)?;
-        Some(Search { runs, sweep, finding, finding_updates, work, sums, others })
+        let work = shape.work(results(&sums, &others));
+        Some(Search { shape, sweep, work, sums, others })
     }
 
     pub fn searched(&mut self, search: &Search) -> String {
         self.searches = true;
-        let Search { runs, sweep, finding, finding_updates, .. } = search;
+        let (loops::Search { runs, finding, finding_updates, .. }, sweep) =
+            (&search.shape, &search.sweep);
         let (rows, outer, entered) = (&sweep.rows, runs.body, runs.entered());
         let union = self.variable("Union::new()");
         let (find, limit) = (self.statements(finding), self.limit(sweep));
@@ -108,38 +95,4 @@ let again = both({outer}, {});
             String::from_iter(keep),
         )
     }
-}
-
-/// The updates of the outer loop's own variables. Each variable of the sweep must only continue
-/// one of the others.
-fn finding_updates(runs: &Loop, sweep: &Sweep) -> Option<Vec<(Value, Value)>> {
-    let [entered, passed] = [true, false].map(|truth| runs.assuming(sweep.rows.entered(), truth));
-    let mut updates = runs.updates.to_vec();
-    for (inner, _) in sweep.updates() {
-        let outer = sweep.rows.first(inner);
-        let (_, next) = updates.remove(updates.iter().position(|update| update.0 == outer)?);
-        if entered(next) != inner || ![inner, outer].contains(&passed(next)) {
-            return None;
-        }
-    }
-    Some(updates)
-}
-
-/// The instructions that find a run, if they need nothing from the work on rows.
-fn finding(runs: &Loop, sweep: &Sweep, updates: &[(Value, Value)]) -> Option<Vec<Value>> {
-    let rows = &sweep.rows;
-    let ends = [rows.entered(), rows.first(sweep.cursor), sweep.end, runs.again];
-    let effects = runs.effects().filter(|effect| !rows.contains(*effect));
-    let slice = runs.slice(effects.chain(ends).chain(updates.iter().map(|(_, next)| *next)));
-    let is_entangled = |value: &Value| {
-        let keeps_its_place = match &runs.kernel[*value].op {
-            Op::ReadLocal { .. } | Op::WriteLocal { .. } | Op::Binary(Binary::Swept, ..) => true,
-            op => op.is_effect() && !matches!(op, Op::Fault { .. }),
-        };
-        rows.contains(*value)
-            || sweep.updates().any(|(total, _)| rows.first(total) == *value)
-            || runs.computes(*value) && keeps_its_place
-    };
-    let is_apart = !slice.iter().any(is_entangled);
-    is_apart.then(|| slice.into_iter().filter(|value| runs.computes(*value)).collect())
 }

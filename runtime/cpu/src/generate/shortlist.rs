@@ -6,19 +6,18 @@
 
 use std::collections::BTreeSet;
 
-use myriad_kernel::ir::{Binary, Kernel, Op, Type, Unary, Value};
+use myriad_kernel::ir::{Kernel, Op, Value};
+use myriad_kernel::loops::{Ball, cursor_of};
 
 use super::Binding;
 use super::function::{Function, list};
 use super::search::Search;
-use super::sweep::{Sweep, SweptRow, cursor_of};
+use super::sweep::SweptRow;
 
 /// Less work than this for each neighbour is cheaper in idle lanes than it is to list.
 const LEAST_LISTED_WORK: usize = 40;
 /// The lists lie on the stack.
 const MOST_LISTED_COLUMNS: usize = 15;
-/// The margins of `may_be_within` cover this many.
-const MOST_SQUARES: usize = 4;
 
 impl Function<'_> {
     /// Takes `lanes` through the search's `stretches`, if it is worth two phases.
@@ -26,7 +25,7 @@ impl Function<'_> {
         let (kernel, Search { sweep, work, .. }) = (self.kernel, search);
         let guarded = work.iter().filter(|value| kernel[**value].guard != sweep.rows.body).count();
         // Comparisons without which a row changes nothing.
-        let tests = Vec::from_iter(work.iter().copied().filter(|test| is_test(sweep, *test)));
+        let tests = Vec::from_iter(work.iter().copied().filter(|test| sweep.is_test(*test)));
         let pays = guarded >= LEAST_LISTED_WORK && sweep.columns.len() <= MOST_LISTED_COLUMNS;
         if !pays || tests.is_empty() {
             return None;
@@ -55,8 +54,7 @@ while {lists}.refill(&{views}, &mut stretch, &mut stretches) {{
     fn listing(&mut self, search: &Search, tests: &[Value], lists: &str, lanes: &str) -> String {
         let sweep = &search.sweep;
         let (passes, needs) = rough_test(self.kernel, tests);
-        let mut tested = Vec::from_iter(sweep.rows.slice(needs));
-        tested.retain(|value| sweep.rows.computes(*value));
+        let tested = sweep.rows.instructions_for(needs);
         let (row, naming) = listed_row(search, |at| format!("word({at})"));
         let listing = format!(
             "{lists}.list({lanes}, #[inline(always)] |word| {{
@@ -73,7 +71,7 @@ let {} = mask(true);
 
 /// A row whose words are spelled by `word`, and the statement that names its number.
 fn listed_row(search: &Search, word: impl Fn(usize) -> String) -> (SweptRow, String) {
-    let Sweep { cursor, ref columns, .. } = search.sweep;
+    let (cursor, columns) = (search.sweep.cursor, &search.sweep.columns);
     let number = if needs_rows(search) { word(columns.len()) } else { "splat(0)".into() };
     let words = columns.iter().copied().zip((0..).map(word)).collect();
     (SweptRow { cursor, words }, format!("let {cursor} = {number};\n"))
@@ -94,45 +92,11 @@ fn needs_rows(search: &Search) -> bool {
     needs
 }
 
-/// Whether every row meets `test`, which needs only that row, and changes nothing if it fails.
-fn is_test(sweep: &Sweep, test: Value) -> bool {
-    let (rows, inst) = (&sweep.rows, &sweep.rows.kernel[test]);
-    let compares = match inst.op {
-        Op::Binary(op, ..) => {
-            op.compares_floats() || matches!(op, Binary::Less | Binary::LessSigned)
-        }
-        // This is how integers are at most others.
-        Op::Unary(Unary::Not, a) => {
-            matches!(rows.kernel[a].op, Op::Binary(Binary::Less | Binary::LessSigned, ..))
-        }
-        _ => false,
-    };
-    if !compares || inst.ty != Type::Bool || inst.guard != rows.body {
-        return false;
-    }
-    let needs_only_row = rows.slice([test]).into_iter().all(|value| {
-        let inst = &rows.kernel[value];
-        let is_plain =
-            inst.guard == rows.body && !matches!(inst.op, Op::ReadLocal { .. } | Op::Loop);
-        match rows.computes(value) {
-            true => is_plain && !inst.op.is_effect(),
-            false => value == sweep.cursor || !rows.is_variable(value),
-        }
-    });
-    let failing = rows.assuming(test, false);
-    needs_only_row
-        && sweep.updates().all(|(variable, next)| failing(next) == variable)
-        && rows.effects().all(|effect| failing(rows.kernel[effect].guard) == Value::FALSE)
-}
-
 /// A mask that holds at least where all of `tests` do, and the values that it needs.
 fn rough_test(kernel: &Kernel, tests: &[Value]) -> (String, BTreeSet<Value>) {
     let mut needs = BTreeSet::new();
     let masks = tests.iter().map(|test| {
-        if let Some((sum, bound)) = upper_bound(kernel, *test)
-            && let Some(terms) =
-                squared_terms(kernel, sum).filter(|terms| terms.len() <= MOST_SQUARES)
-        {
+        if let Some(Ball { terms, bound }) = Ball::of(kernel, *test) {
             needs.extend(terms.iter().chain([&bound]));
             return format!("may_be_within({}, {bound})", list(terms.iter().map(Value::to_string)));
         }
@@ -140,29 +104,4 @@ fn rough_test(kernel: &Kernel, tests: &[Value]) -> (String, BTreeSet<Value>) {
         test.to_string()
     });
     (masks.reduce(|all, mask| format!("both({all}, {mask})")).expect("there is a test"), needs)
-}
-
-/// A float that is not negative and its bound, if that is what `test` could be comparing.
-fn upper_bound(kernel: &Kernel, test: Value) -> Option<(Value, Value)> {
-    match kernel[test].op {
-        Op::Binary(Binary::FloatLessEqual | Binary::FloatLess, size, bound) => Some((size, bound)),
-        // Such floats order as their bits do.
-        Op::Unary(Unary::Not, a) => match kernel[a].op {
-            Op::Binary(Binary::LessSigned, bound, size) => Some((size, bound)),
-            _ => None,
-        },
-        _ => None,
-    }
-}
-
-/// The terms, if `sum` is a sum of their squares.
-fn squared_terms(kernel: &Kernel, sum: Value) -> Option<Vec<Value>> {
-    match kernel[sum].op {
-        Op::Binary(Binary::FloatMul, a, b) if a == b => Some(vec![a]),
-        Op::Unary(Unary::Flush, a) => squared_terms(kernel, a),
-        Op::Binary(Binary::FloatAdd, a, b) => {
-            Some([squared_terms(kernel, a)?, squared_terms(kernel, b)?].concat())
-        }
-        _ => None,
-    }
 }

@@ -1,7 +1,9 @@
-//! Spells a loop over [`Binary::Swept`] rows with one index for all the lanes.
+//! Spells a loop over swept rows with one index for all the lanes.
 
-use myriad_kernel::ir::{Binary, ColumnRef, Kernel, Op, Type, Value};
-use myriad_kernel::loops::Loop;
+use std::ops::Deref;
+
+use myriad_kernel::ir::{ColumnRef, Kernel, Op, Type, Value};
+use myriad_kernel::loops::{self, Loop, cursor_of};
 use myriad_kernel::print;
 
 use super::Binding;
@@ -10,14 +12,18 @@ use super::function::Function;
 /// Whether any lane takes a branch in a sweep is hard to predict, so it must save this much.
 pub const LEAST_SKIPPED_IN_A_SWEEP: u32 = 64;
 
-/// A loop whose variable `cursor` goes through rows up to `end`.
-#[derive(Clone)]
+/// A sweep, with the columns that it gathers at its rows.
 pub struct Sweep<'a> {
-    pub rows: Loop<'a>,
-    pub cursor: Value,
-    pub end: Value,
-    /// The columns that it gathers at those rows.
+    shape: loops::Sweep<'a>,
     pub columns: Vec<ColumnRef>,
+}
+
+impl<'a> Deref for Sweep<'a> {
+    type Target = loops::Sweep<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.shape
+    }
 }
 
 /// How the gathers at the rows of a sweep are spelled.
@@ -29,22 +35,6 @@ pub struct SweptRow {
 }
 
 impl Sweep<'_> {
-    /// Its variables, but for the cursor.
-    pub fn updates(&self) -> impl Iterator<Item = (Value, Value)> {
-        self.rows.updates.iter().copied().filter(|(variable, _)| *variable != self.cursor)
-    }
-
-    /// Whether a lane may leave before its last row.
-    pub fn may_break(&self) -> bool {
-        let (kernel, Loop { body, again, updates, .. }) = (self.rows.kernel, self.rows);
-        let has_more = match kernel[again].op {
-            Op::Binary(Binary::Both, guard, has_more) if guard == body => has_more,
-            _ => again,
-        };
-        !matches!(kernel[has_more].op, Op::Binary(Binary::Less, next, end)
-            if end == self.end && updates.contains(&(self.cursor, next)))
-    }
-
     /// The assignment that ends a round. Most variables already keep their values in idle lanes.
     pub fn carry(
         &self,
@@ -86,14 +76,6 @@ pub fn declare(of: &Loop, updates: impl Iterator<Item = (Value, Value)>) -> Stri
     updates.map(|(variable, _)| format!("let mut {variable} = {};\n", of.first(variable))).collect()
 }
 
-/// The cursor whose rows `row` is, if it is swept.
-pub fn cursor_of(kernel: &Kernel, row: Value) -> Option<Value> {
-    match kernel[row].op {
-        Op::Binary(Binary::Swept, cursor, _) => Some(cursor),
-        _ => None,
-    }
-}
-
 impl<'a> Function<'a> {
     /// The statements of some instructions, in which loops are whole.
     pub fn statements(&mut self, mut values: &[Value]) -> String {
@@ -103,32 +85,20 @@ impl<'a> Function<'a> {
         loop {
             let special = values.iter().enumerate().find_map(|(at, value)| {
                 let whole = Loop::at(kernel, *value)?;
-                let (search, sweep) = (self.search(whole), self.sweep(whole));
+                let (search, sweep) = (self.search(whole), loops::Sweep::of(whole));
                 (search.is_some() || sweep.is_some()).then_some((at, whole, search, sweep))
             });
             let plain = &values[..special.as_ref().map_or(values.len(), |special| special.0)];
             code += &print::rust_values(kernel, plain, least_skipped, &mut |inst| self.spell(inst));
             let Some((_, whole, search, sweep)) = special else { return code };
             code += &search.map_or_else(String::new, |search| self.searched(&search));
-            code += &sweep.map_or_else(String::new, |sweep| self.broadcast(&sweep));
+            code += &sweep.map_or_else(String::new, |sweep| self.broadcast(&self.sweep(sweep)));
             values = &values[values.partition_point(|value| *value <= whole.repeat)..];
         }
     }
 
-    /// The loop as a sweep, if it is one.
-    pub fn sweep(&self, rows: Loop<'a>) -> Option<Sweep<'a>> {
-        let kernel = self.kernel;
-        let (cursor, end) = rows.round().find_map(|value| match kernel[value].op {
-            Op::Binary(Binary::Swept, cursor, end) if rows.is_variable(cursor) => {
-                Some((cursor, end))
-            }
-            _ => None,
-        })?;
-        // A sweep does not keep where each lane's cursor stopped.
-        let mut is_used_later = false;
-        for op in kernel.ops().skip(rows.repeat.index() + 1) {
-            op.for_each_operand(|operand| is_used_later |= operand == cursor);
-        }
+    pub fn sweep(&self, shape: loops::Sweep<'a>) -> Sweep<'a> {
+        let (kernel, loops::Sweep { rows, cursor, .. }) = (self.kernel, shape);
         let mut columns = Vec::from_iter(rows.round().filter_map(|value| match kernel[value].op {
             Op::Gather { source, row } if cursor_of(kernel, row) == Some(cursor) => Some(source),
             _ => None,
@@ -136,7 +106,7 @@ impl<'a> Function<'a> {
         columns.retain(|column| !self.counts.contains(column));
         columns.sort_unstable();
         columns.dedup();
-        (!is_used_later && !rows.contains(end)).then_some(Sweep { rows, cursor, end, columns })
+        Sweep { shape, columns }
     }
 
     /// Spells a sweep that is not part of a search, with each lane masked to its own rows.
