@@ -12,6 +12,7 @@ from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 
+import ledger
 import predictions
 import recipes
 from digest import digest
@@ -94,6 +95,7 @@ def main() -> None:
     devices = arguments.device or ["reference"]
     outcomes = [check(arguments.binary.resolve(), devices, vector) for vector in VECTORS]
     outcomes.append(recipes.check())
+    outcomes.append(ledger.check())
     sys.exit(0 if all(outcomes) else 1)
 
 
