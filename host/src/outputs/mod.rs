@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use myriad::experiment::{Provenance, RunManifest};
-use myriad::formats::{Cell, NewFile};
+use myriad::formats::{Cell, NewFile, TableFormat};
 use myriad::{Code, Error, Measurement, Model, Result, Simulation, Snapshot, TableView};
 
 use crate::chart::{Chart, Column, Line, Plot, PlotArguments};
@@ -140,7 +140,11 @@ impl OutputArguments {
             Some(own) if own.eq_ignore_ascii_case("jsonl") => {
                 CheckedStream::of_lines("--events".into(), path, past)
             }
-            _ => CheckedStream::of_rows("--events".into(), path, model.event_columns(), past),
+            _ => {
+                TableFormat::of(path)
+                    .map_err(|error| error.help("rename it; `.jsonl` also serves"))?;
+                CheckedStream::of_rows("--events".into(), path, model.event_columns(), past)
+            }
         };
         let metrics = |path: &PathBuf| {
             CheckedStream::of_rows("--out".into(), path, model.metric_columns(), past)
