@@ -20,6 +20,13 @@ from mesa_wolf_sheep import Parameters, run
 
 SMALL = Parameters(size=25, sheep=60, wolves=40, regrowth=20, sheep_birth=0.2, wolf_birth=0.1)
 TICKS = 100
+# A child's peak memory starts from its parent's, so a small process stands between them.
+LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
 
 
 @dataclasses.dataclass
@@ -33,14 +40,10 @@ class Cost:
 
 
 def measure(myriad: str, *arguments: object) -> Cost:
+    command = [sys.executable, "-c", LAUNCHER, myriad, *map(str, arguments), "--device=cpu"]
     began = time.perf_counter()
-    command = [myriad, *map(str, arguments), "--device=cpu"]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        sys.exit(f"{command} failed")
-    cpu = usage.ru_utime + usage.ru_stime
-    return Cost(time.perf_counter() - began, cpu, usage.ru_maxrss * 1024 / 1e6)
+    cpu, kibibytes = map(float, subprocess.check_output(command).split())
+    return Cost(time.perf_counter() - began, cpu, kibibytes * 1024 / 1e6)
 
 
 def sweep(myriad: str, runs: int, *options: object) -> tuple[Cost, pd.DataFrame]:
