@@ -64,7 +64,7 @@ def check_agreement(ours: pd.DataFrame, theirs: pd.DataFrame) -> None:
 def agree(myriad: str) -> None:
     settings = [f"--set={name}={value}" for name, value in dataclasses.asdict(SMALL).items()]
     _, ours = sweep(myriad, 4000, "--ticks=20", *settings)
-    check_agreement(ours, pd.DataFrame(run(SMALL, seed, 20) for seed in range(400)))
+    check_agreement(ours, pd.DataFrame(run(SMALL, seed, 20) for seed in range(1000)))
 
 
 def overhead(myriad: str, runs: int, threads: int) -> None:
