@@ -65,9 +65,9 @@ fn may_stop(plan: &Plan, step: &Step) -> bool {
 #[cfg(test)]
 mod tests {
     use myriad_world::Model;
+    use myriad_world::join::with_joins;
 
     use super::*;
-    use crate::join::with_joins;
 
     fn lasting_scratch(model: &str) -> Vec<String> {
         let (plan, joins) = with_joins(Model::load(model).unwrap().plan(true)).unwrap();
