@@ -1,4 +1,4 @@
-//! The text that a particle recipe compiles to. The host's tests run it.
+//! The text that a particle recipe compiles to.
 
 use myriad_particles::{Particles, compile, registry};
 use myriad_recipe::{Audience, Code, Compiler, Graph, Limits, Request};
