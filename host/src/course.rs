@@ -9,7 +9,7 @@ use myriad::{Code, Device, Error, Model, Result, Runtime, Simulation, Snapshot};
 use crate::arguments::{MachineArguments, device_parser};
 use crate::outputs::{CheckedOutputs, OutputArguments, Outputs, Past};
 use crate::saves::{SaveArguments, Saves};
-use crate::summary::{Seconds, Summary};
+use crate::summary::{self, Seconds};
 use crate::{signals, terminal};
 
 #[derive(Args)]
@@ -80,7 +80,7 @@ impl Course {
     pub fn run(self, mut simulation: Simulation, until: u32, began: Instant) -> Result<()> {
         let Self { outputs, mut saves, json } = self;
         signals::listen()?;
-        let (model, first) = (simulation.model(), &simulation.starts()[0].parameters);
+        let (model, first) = (simulation.model(), simulation.starts().parameters(0));
         model.check_series(first, until)?;
         crate::inputs::tell_skipped(model.inputs(first)?);
         let mut outputs = outputs.open(&mut simulation, until, saves.path())?;
@@ -107,8 +107,11 @@ impl Course {
         }
         saved.and(written)?;
         let seconds = Seconds { setup: setup.as_secs_f64(), steps: steps.as_secs_f64() };
-        let summary = Summary::new(&mut simulation, seconds)?;
-        if json { summary.print_json() } else { summary.print() }?;
+        if json {
+            summary::print_json(&mut simulation, seconds)
+        } else {
+            summary::print(&mut simulation, seconds)
+        }?;
         tell_notices(&mut simulation);
         if simulation.tick() < until {
             Err(interruption(&simulation, until, &saves))
@@ -126,17 +129,15 @@ fn step(
     outputs: &mut Outputs,
     saves: &mut Saves,
 ) -> Result<Option<Error>> {
-    let (first, worlds) = (simulation.tick(), 0..simulation.starts().len());
+    let first = simulation.tick();
     let bar = terminal::progress(until - first);
     bar.suspend(|| tell_notices(simulation));
     while simulation.tick() < until && signals::received().is_none() {
         let tick = simulation.tick();
-        let entities = worlds.clone().map(|world| simulation.entities(world)).sum();
-        bar.set_message(terminal::counted(entities, "entity", "entities"));
+        bar.set_message(terminal::counted(simulation.all_entities(), "entity", "entities"));
         bar.set_position((tick - first).into());
-        let has_ended = worlds.clone().all(|world| simulation.stopped_after(world).is_some());
         let to_next = saves.ticks_to_next(tick).min(outputs.ticks_to_next(tick));
-        let ticks = (until - tick).min(if has_ended { u32::MAX } else { to_next });
+        let ticks = (until - tick).min(if simulation.has_ended() { u32::MAX } else { to_next });
         let advanced = simulation.advance(ticks, outputs.are_listening());
         simulation.take_notices().iter().for_each(|text| bar.suspend(|| terminal::notice(text)));
         match advanced {

@@ -10,7 +10,7 @@ pub fn rows(simulation: &Simulation, measurement: &Measurement) -> Vec<u8> {
             .fields()
             .map(|(path, shown)| (path.into(), shown.parse().unwrap_or(Value::String(shown))))
             .collect();
-        let (seed, tick) = (simulation.starts()[event.world].seed, measurement.tick);
+        let (seed, tick) = (simulation.starts().seed(event.world), measurement.tick);
         let line = json!({ "seed": seed, "tick": tick, "event": event.name(), "fields": fields });
         format!("{line}\n")
     };

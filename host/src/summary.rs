@@ -1,7 +1,7 @@
 //! What a finished run prints.
 
 use indexmap::IndexMap;
-use myriad::{Digest, Health, Measurement, MetricValue, Result, Simulation};
+use myriad::{Health, MetricValue, Model, Outcome, Result, Simulation};
 use serde::Serialize;
 
 use crate::terminal::{self, counted};
@@ -13,13 +13,25 @@ pub struct Seconds {
     pub steps: f64,
 }
 
-pub struct Summary<'a> {
-    simulation: &'a Simulation,
-    measurement: Measurement,
-    digests: Vec<Digest>,
-    /// For each world, the systems that have failed and were allowed to.
-    failed: Vec<Vec<Health>>,
-    seconds: Seconds,
+/// What all the worlds come to.
+#[derive(Default)]
+struct Summary {
+    first: Option<Outcome>,
+    spreads: Vec<Spread>,
+    /// Each system that has failed and was allowed to, with how often in all.
+    failed: IndexMap<String, (Health, u64)>,
+    stopped: usize,
+    last_stop: u32,
+}
+
+/// One metric across the worlds that have a value for it, by Welford's method.
+#[derive(Clone, Copy)]
+struct Spread {
+    count: usize,
+    sum: f64,
+    squares: f64,
+    least: f64,
+    most: f64,
 }
 
 /// One world's line of `--json`.
@@ -31,146 +43,135 @@ struct Line<'a> {
     entities: u64,
     device: &'static str,
     metrics: IndexMap<&'a str, MetricValue>,
-    #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    failed: &'a [Health],
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    failed: Vec<Health>,
     seconds: Seconds,
 }
 
-impl<'a> Summary<'a> {
-    pub fn new(simulation: &'a mut Simulation, seconds: Seconds) -> Result<Self> {
-        let (measurement, digests) = (simulation.measure()?, simulation.digests()?);
-        let failed = (0..digests.len()).map(|world| {
-            let all = simulation.health(world)?.into_iter();
-            Ok(all.filter(|health| health.failures > 0).collect())
-        });
-        let failed = failed.collect::<Result<_>>()?;
-        Ok(Self { simulation, measurement, digests, failed, seconds })
-    }
-
-    pub fn print_json(&self) -> Result<()> {
-        let simulation = self.simulation;
-        terminal::print_json(simulation.starts().iter().enumerate().map(|(world, start)| {
-            Line {
-                seed: start.seed,
-                tick: simulation.stopped_after(world).unwrap_or(simulation.tick()),
-                digest: self.digests[world].to_string(),
-                entities: simulation.entities(world),
-                device: simulation.runtime().device().name(),
-                metrics: simulation
-                    .model()
-                    .metric_names()
-                    .zip(self.measurement.worlds[world].iter().copied())
-                    .collect(),
-                failed: &self.failed[world],
-                seconds: self.seconds,
-            }
+pub fn print_json(simulation: &mut Simulation, seconds: Seconds) -> Result<()> {
+    /// Standard output is locked and flushed once for so many worlds.
+    const LINES: usize = 1024;
+    let (model, device) = (simulation.model().clone(), simulation.runtime().device().name());
+    let print = |outcomes: &mut Vec<Outcome>| {
+        terminal::print_json(outcomes.drain(..).map(|own| Line {
+            seed: own.seed,
+            tick: own.tick,
+            digest: own.digest.to_string(),
+            entities: own.entities,
+            device,
+            metrics: model.metric_names().zip(own.metrics).collect(),
+            failed: own.health.into_iter().filter(|health| health.failures > 0).collect(),
+            seconds,
         }))
+    };
+    let mut waiting = Vec::new();
+    simulation.outcomes(|outcome| {
+        waiting.push(outcome);
+        if waiting.len() == LINES { print(&mut waiting) } else { Ok(()) }
+    })?;
+    print(&mut waiting)
+}
+
+pub fn print(simulation: &mut Simulation, seconds: Seconds) -> Result<()> {
+    let mut summary = Summary::default();
+    simulation.outcomes(|outcome| {
+        summary.add(outcome);
+        Ok(())
+    })?;
+    let (model, runtime, starts) = (simulation.model(), simulation.runtime(), simulation.starts());
+    let first = summary.first.as_ref().expect("a batch has a world");
+    let (worlds, rows, digest) = match starts.len() {
+        1 => (
+            format!("seed {}", first.seed),
+            values(model, first),
+            format!("digest {}", first.digest),
+        ),
+        all => (
+            format!("{all} worlds, seeds {} to {}", first.seed, starts.seed(all - 1)),
+            summary.spreads(model, all),
+            "`--json` gives each world's metrics and digest".into(),
+        ),
+    };
+    let (name, ticks) = (model.name(), summary.ticks(simulation));
+    let heading =
+        format!("{name}: {ticks}, {worlds}, on {} ({})", runtime.device(), runtime.description());
+    let entities = counted(simulation.all_entities(), "entity", "entities");
+    let timing = format!("{entities}; setup {:.3} s, ticks {:.3} s", seconds.setup, seconds.steps);
+    let body = terminal::table(&rows).into_iter().chain(summary.failures());
+    terminal::print([heading].into_iter().chain(body).chain([timing, digest]))
+}
+
+fn values(model: &Model, outcome: &Outcome) -> Vec<Vec<String>> {
+    let row = |(name, value): (&str, &MetricValue)| {
+        vec![name.to_owned(), value.number().map_or("none".into(), |_| value.to_string())]
+    };
+    model.metric_names().zip(&outcome.metrics).map(row).collect()
+}
+
+impl Spread {
+    const EMPTY: Self = Self { count: 0, sum: 0.0, squares: 0.0, least: f64::NAN, most: f64::NAN };
+
+    fn mean(&self) -> f64 {
+        self.sum / self.count as f64
     }
 
-    pub fn print(&self) -> Result<()> {
-        let (simulation, runtime) = (self.simulation, self.simulation.runtime());
-        let (worlds, rows, digest) = match simulation.starts() {
-            [only] => (
-                format!("seed {}", only.seed),
-                self.values(),
-                format!("digest {}", self.digests[0]),
-            ),
-            all => {
-                let worlds = format!(
-                    "{} worlds, seeds {} to {}",
-                    all.len(),
-                    all[0].seed,
-                    all[all.len() - 1].seed
-                );
-                (worlds, self.spreads(), "`--json` gives each world's metrics and digest".into())
-            }
-        };
-        let ticks = self.ticks();
-        let heading = format!(
-            "{}: {ticks}, {worlds}, on {} ({})",
-            simulation.model().name(),
-            runtime.device(),
-            runtime.description()
-        );
-        let entities = counted(
-            (0..self.digests.len()).map(|world| simulation.entities(world)).sum(),
-            "entity",
-            "entities",
-        );
-        let timing = format!(
-            "{entities}; setup {:.3} s, ticks {:.3} s",
-            self.seconds.setup, self.seconds.steps
-        );
-        let body = terminal::table(&rows).into_iter().chain(self.failures());
-        terminal::print([heading].into_iter().chain(body).chain([timing, digest]))
+    fn add(&mut self, value: f64) {
+        let before = if self.count == 0 { value } else { self.mean() };
+        (self.count, self.sum) = (self.count + 1, self.sum + value);
+        self.squares += (value - before) * (value - self.mean());
+        (self.least, self.most) = (self.least.min(value), self.most.max(value));
+    }
+}
+
+impl Summary {
+    fn add(&mut self, outcome: Outcome) {
+        self.spreads.resize(outcome.metrics.len(), Spread::EMPTY);
+        for (spread, value) in self.spreads.iter_mut().zip(&outcome.metrics) {
+            value.number().into_iter().for_each(|value| spread.add(value));
+        }
+        for health in outcome.health.iter().filter(|health| health.failures > 0) {
+            let entry = self.failed.entry(health.system.clone()).or_insert((health.clone(), 0));
+            entry.1 += u64::from(health.failures);
+        }
+        if outcome.has_stopped {
+            (self.stopped, self.last_stop) = (self.stopped + 1, self.last_stop.max(outcome.tick));
+        }
+        self.first.get_or_insert(outcome);
     }
 
     /// A line for each system that has failed in any world.
     fn failures(&self) -> Vec<String> {
-        let mut systems = IndexMap::new();
-        for health in self.failed.iter().flatten() {
-            systems.entry(&health.system).or_insert((health, 0)).1 += u64::from(health.failures);
-        }
-        let line = |(health, runs): (&Health, u64)| {
+        let line = |(health, runs): &(Health, u64)| {
             let outcome = match () {
                 _ if health.is_disabled() => "it was disabled",
                 _ if health.is_degraded() => "the results are degraded",
                 _ => "its prior output was kept",
             };
-            format!("`{}` failed in {}: {outcome}", health.system, counted(runs, "run", "runs"))
+            format!("`{}` failed in {}: {outcome}", health.system, counted(*runs, "run", "runs"))
         };
-        systems.into_values().map(line).collect()
+        self.failed.values().map(line).collect()
     }
 
     /// How long the run was, and whether worlds stopped by themselves.
-    fn ticks(&self) -> String {
-        let stops: Vec<u32> = (0..self.digests.len())
-            .filter_map(|world| self.simulation.stopped_after(world))
-            .collect();
+    fn ticks(&self, simulation: &Simulation) -> String {
         let ticks = |ticks: u32| counted(ticks.into(), "tick", "ticks");
-        match stops.iter().max() {
-            None => ticks(self.simulation.tick()),
-            Some(last) if stops.len() == self.digests.len() => {
-                format!("stopped after {}", ticks(*last))
-            }
-            Some(_) => {
-                format!("{} ({} stopped earlier)", ticks(self.simulation.tick()), stops.len())
-            }
+        match self.stopped {
+            0 => ticks(simulation.tick()),
+            _ if simulation.has_ended() => format!("stopped after {}", ticks(self.last_stop)),
+            stopped => format!("{} ({stopped} stopped earlier)", ticks(simulation.tick())),
         }
     }
 
-    fn values(&self) -> Vec<Vec<String>> {
-        let row = |(name, value): (&str, &MetricValue)| {
-            vec![name.to_owned(), value.number().map_or("none".into(), |_| value.to_string())]
-        };
-        self.simulation.model().metric_names().zip(&self.measurement.worlds[0]).map(row).collect()
-    }
-
-    /// Each metric across the worlds that have a value for it.
-    fn spreads(&self) -> Vec<Vec<String>> {
-        let row = |(metric, name): (usize, &str)| {
-            let values: Vec<f64> =
-                self.measurement.worlds.iter().filter_map(|world| world[metric].number()).collect();
-            let count = values.len() as f64;
-            let mean = values.iter().sum::<f64>() / count;
-            let deviation = (values.iter().map(|value| (value - mean).powi(2)).sum::<f64>()
-                / (count - 1.0).max(0.0))
-            .sqrt();
-            let [least, most] =
-                [f64::min, f64::max].map(|pick| values.iter().copied().fold(f64::NAN, pick));
-            let absent = self.digests.len() - values.len();
-            let remark = (absent > 0).then(|| format!("(absent in {absent})"));
-            [name.to_owned()]
-                .into_iter()
-                .chain([mean, deviation, least, most].map(rounded))
-                .chain(remark)
-                .collect()
+    fn spreads(&self, model: &Model, worlds: usize) -> Vec<Vec<String>> {
+        let row = |(name, own): (&str, &Spread)| {
+            let deviation = (own.squares.max(0.0) / own.count.saturating_sub(1) as f64).sqrt();
+            let remark =
+                (own.count < worlds).then(|| format!("(absent in {})", worlds - own.count));
+            let figures = [own.mean(), deviation, own.least, own.most].map(rounded);
+            [name.to_owned()].into_iter().chain(figures).chain(remark).collect()
         };
         let header = ["", "mean", "sd", "min", "max"].map(String::from).to_vec();
-        [header]
-            .into_iter()
-            .chain(self.simulation.model().metric_names().enumerate().map(row))
-            .collect()
+        [header].into_iter().chain(model.metric_names().zip(&self.spreads).map(row)).collect()
     }
 }
 

@@ -352,7 +352,7 @@ fn a_snapshot_goes_on_without_the_files() {
             let mut resumed = runtime.resume(&snapshot).unwrap();
             resumed.step(3).unwrap();
             assert_eq!(&resumed.digests().unwrap(), whole.as_ref().unwrap());
-            let kept = resumed.model().inputs(&resumed.starts()[0].parameters);
+            let kept = resumed.model().inputs(resumed.starts().parameters(0));
             assert_eq!(kept.unwrap(), model.inputs(&parameters).unwrap());
         }
     }

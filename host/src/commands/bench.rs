@@ -111,7 +111,7 @@ fn time(runtime: &Runtime, trial: &Trial, share: Duration) -> Result<Timing> {
     let (settings, mut simulation, one_tick) = climb(runtime, trial, share / 5)?;
     let ticks = ((share / 8).div_duration_f64(one_tick) as u32).clamp(1, 64);
     let seconds_per_tick = timed(&mut simulation, ticks)?.as_secs_f64() / f64::from(ticks);
-    let entities = (0..simulation.starts().len()).map(|world| simulation.entities(world)).sum();
+    let entities = simulation.all_entities();
     let pass = |step: myriad::StepTime| PassTiming {
         bytes_per_second: step
             .streamed_bytes

@@ -33,7 +33,7 @@ impl GridFiles {
     /// `may_exist`: it accepts just what it would write itself.
     pub fn check(
         &self,
-        starts: &[Start],
+        starts: &myriad::Starts,
         (first, every, until): (u32, Option<NonZeroU32>, u32),
         may_exist: bool,
     ) -> Result<()> {
@@ -47,7 +47,7 @@ impl GridFiles {
                 );
             }
         }
-        NewFile::create(&self.path(starts[0].seed, until))?;
+        NewFile::create(&self.path(starts.seed(0), until))?;
         let on_the_way = every.into_iter().flat_map(|every| {
             (first.div_ceil(every.get())..=until / every).map(move |count| count * every.get())
         });

@@ -192,14 +192,13 @@ impl CheckedOutputs {
         if let Some(path) = &rest.manifest {
             let snapshot = rest.snapshot.as_deref();
             if snapshot.zip(save).is_some_and(|(from, to)| output::is_same_file(from, to))
-                || starts.iter().any(|start| start.parameters != starts[0].parameters)
+                || !starts.are_replicates()
             {
                 return Err(Error::new(Code::Usage, "this run could not be repeated from a manifest")
                     .help("keep the snapshot that it goes on from, and give all worlds the same parameters"));
             }
             let folder = path.parent().unwrap_or(Path::new(""));
-            rest.provenance =
-                Some(Provenance::new(folder, model, &starts[0].parameters, snapshot)?);
+            rest.provenance = Some(Provenance::new(folder, model, starts.parameters(0), snapshot)?);
         }
         rest.trace =
             rest.trace_path.take().map(|path| TraceFile::open(&path, simulation)).transpose()?;
@@ -258,7 +257,7 @@ impl Outputs {
             Some(stream) if stream.has_columns() => {
                 measurement.events.iter().try_for_each(|event| {
                     stream.write_row(
-                        simulation.starts()[event.world].seed,
+                        simulation.starts().seed(event.world),
                         measurement.tick,
                         event.cells(),
                     )
@@ -277,7 +276,7 @@ impl Outputs {
         for world in
             (0..measurement.worlds.len()).filter(|_| tick % self.rest.every == 0).filter(has_run)
         {
-            let (seed, values) = (simulation.starts()[world].seed, &measurement.worlds[world]);
+            let (seed, values) = (simulation.starts().seed(world), &measurement.worlds[world]);
             if let Some(stream) = &mut self.metrics {
                 stream.write_row(seed, tick, values.iter().map(|value| value.cell()))?;
             }

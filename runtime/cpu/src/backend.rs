@@ -1,5 +1,7 @@
 //! The CPU as a device.
 
+use myriad_world::Starts;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -68,6 +70,22 @@ impl Cpu {
     pub fn lanes(&self) -> Lanes {
         self.compiler.lanes()
     }
+
+    fn build(&self, plan: Arc<Plan>, status: Option<ColumnId>) -> Result<Program> {
+        Program::build(plan, status, &self.compiler, self.cache.as_ref())
+    }
+
+    fn across(
+        &self,
+        plan: &Plan,
+        layout: Layout,
+        worlds: usize,
+        foundings: impl Fn(Range<usize>) -> Vec<Founding> + Sync,
+    ) -> Result<Box<dyn Executor>> {
+        let program =
+            self.build(layout.transpose(plan)?.into(), Some(ColumnId::new(layout.status)))?;
+        Ok(Box::new(Across::new(program, layout, worlds, foundings, self.chunk_rows)))
+    }
 }
 
 impl Backend for Cpu {
@@ -79,13 +97,22 @@ impl Backend for Cpu {
     }
 
     fn start(&self, plan: Arc<Plan>, worlds: &[Founding]) -> Result<Box<dyn Executor>> {
-        let build =
-            |plan, status| Program::build(plan, status, &self.compiler, self.cache.as_ref());
-        if let Some(layout) = Layout::of(&plan) {
-            let program =
-                build(layout.transpose(&plan)?.into(), Some(ColumnId::new(layout.status)))?;
-            return Ok(Box::new(Across::new(program, layout, worlds, self.chunk_rows)));
+        match Layout::of(&plan) {
+            Some(layout) => self.across(&plan, layout, worlds.len(), |some| worlds[some].to_vec()),
+            None => Ok(Box::new(Batch::new(self.build(plan, None)?, worlds, self.chunk_rows)?)),
         }
-        Ok(Box::new(Batch::new(build(plan, None)?, worlds, self.chunk_rows)?))
+    }
+
+    fn start_replicates(
+        &self,
+        plan: Arc<Plan>,
+        first: &Founding,
+        starts: &Starts,
+    ) -> Result<Box<dyn Executor>> {
+        let replicates = |some| first.replicates(starts, some);
+        match Layout::of(&plan) {
+            Some(layout) => self.across(&plan, layout, starts.len(), replicates),
+            None => self.start(plan, &replicates(0..starts.len())),
+        }
     }
 }

@@ -2,17 +2,14 @@
 
 use myriad_kernel::ir::{ColumnRef, QueueId};
 use myriad_world::executor::{Pool, Receipt, Report, Status};
-use myriad_world::plan::{Repeat, Resize, Scan, Size};
+use myriad_world::plan::{Repeat, Resize, Scan};
 
 use crate::team::{SharedWord, Team};
 use crate::world::World;
 
 impl World {
     pub fn resize(&mut self, resize: &Resize) -> Result<(), Status> {
-        let rows = match &resize.size {
-            Size::Slots => u64::from(self.books.slots) + 1,
-            Size::Rows(tables) => tables.iter().map(|table| self.rows(*table) as u64).sum(),
-        };
+        let rows = resize.size.rows(&self.books);
         self.require(vec![(Pool::Rows(resize.table), rows)])?;
         self.books.rows[resize.table.index()] = rows as u32;
         Ok(())

@@ -39,7 +39,8 @@ pub use myriad_world::snapshot::{self, Snapshot};
 pub use myriad_world::{
     Budget, Class, Columns, Difference, Digest, Event, Finding, GridView, Health, InputFile, Loss,
     MOST_WORLDS, Measurement, Metadata, MetricValue, Mismatch, Model, ModelFiles, OnFailure,
-    Parameters, Reason, Start, Storage, TableView, Visibility, WritePolicy, explain, stats, trace,
+    Outcome, Parameters, Reason, Start, Starts, Storage, TableView, Visibility, WritePolicy,
+    explain, stats, trace,
 };
 pub use runtime::{Device, Options, Runtime, Tuning};
 pub use simulation::{Simulation, StepTime};

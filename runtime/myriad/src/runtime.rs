@@ -12,7 +12,7 @@ use myriad_world::executor::Backend;
 use myriad_world::explain::Explanation;
 use myriad_world::snapshot::Snapshot;
 use myriad_world::{
-    Authority, Finding, Limits, MOST_WORLDS, Mismatch, Model, Parity, Reference, Start,
+    Authority, Finding, Limits, MOST_WORLDS, Mismatch, Model, Parity, Reference, Start, Starts,
 };
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
@@ -211,12 +211,9 @@ impl Runtime {
         model: &Model,
         starts: impl IntoIterator<Item = Start>,
     ) -> Result<Simulation> {
-        let mut starts: Vec<Start> = starts.into_iter().take(MOST_WORLDS + 1).collect();
+        let starts: Starts = starts.into_iter().take(MOST_WORLDS + 1).collect();
         Simulation::begin(self, 0, |runtime| {
-            // Only a second try needs a copy, and a vast batch would feel it.
-            let starts =
-                if runtime.may_fall_back() { starts.clone() } else { std::mem::take(&mut starts) };
-            Authority::new(model, runtime.backend_for(model)?, starts, runtime.limits)
+            Authority::new(model, runtime.backend_for(model)?, starts.iter(), runtime.limits)
         })
     }
 

@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use myriad_kernel::Result;
 use myriad_world::executor::{State, Traffic};
-use myriad_world::snapshot::Snapshot;
+use myriad_world::snapshot::{Sink, Snapshot};
 use myriad_world::stats::Stats;
 use myriad_world::trace::Tracer;
-use myriad_world::{Authority, Digest, Health, Measurement, Model, Start};
+use myriad_world::{Authority, Digest, Health, Measurement, Model, Outcome, Start, Starts};
 
 use crate::Runtime;
 use crate::recovery::Recovery;
@@ -88,7 +88,7 @@ impl Simulation {
     }
 
     /// The seed and parameters of each world.
-    pub fn starts(&self) -> &[Start] {
+    pub fn starts(&self) -> &Starts {
         self.authority.starts()
     }
 
@@ -105,6 +105,16 @@ impl Simulation {
     /// How many entities a world has. Cells are not entities.
     pub fn entities(&self, world: usize) -> u64 {
         self.authority.entities(world)
+    }
+
+    /// How many all its worlds have together.
+    pub fn all_entities(&self) -> u64 {
+        self.authority.all_entities()
+    }
+
+    /// Whether every world has called `stop`.
+    pub fn has_ended(&self) -> bool {
+        self.authority.has_ended()
     }
 
     /// Runs `ticks` more ticks, with nobody listening for events.
@@ -172,16 +182,15 @@ impl Simulation {
 
     /// As [`Simulation::save`], with [sections](Snapshot::sections) of the caller's own.
     pub fn save_with(&mut self, path: &Path, sections: &BTreeMap<String, Vec<u8>>) -> Result<()> {
-        self.on_pool(|authority| {
-            let sections = sections.iter().map(|(name, bytes)| (name.clone(), bytes.into()));
-            Snapshot { sections: sections.collect(), ..authority.snapshot()? }.save(path)
-        })
+        self.on_pool(|authority| authority.write_snapshot(Sink::File(path), sections))
     }
 
     /// Writes the bytes of that file to any stream.
     pub fn write_to(&mut self, mut output: impl Write + Send) -> Result<()> {
         // A device can fail only while it is read, which is before the first byte is written.
-        self.on_pool(|authority| authority.snapshot()?.write_to(&mut output))
+        self.on_pool(|authority| {
+            authority.write_snapshot(Sink::Stream(&mut output), &BTreeMap::new())
+        })
     }
 
     /// The metrics of every world now.
@@ -192,6 +201,12 @@ impl Simulation {
     /// The digest of every world.
     pub fn digests(&mut self) -> Result<Vec<Digest>> {
         self.on_pool(Authority::digests)
+    }
+
+    /// Gives `visit` the metrics and digest of each world in turn, and holds only a few at a time.
+    pub fn outcomes(&mut self, mut visit: impl FnMut(Outcome) -> Result<()> + Send) -> Result<()> {
+        let mut next = 0;
+        self.on_pool(|authority| authority.outcomes(&mut next, &mut visit))
     }
 
     /// Gives `visit` each world in turn, as a [`crate::TableView`] or a [`crate::GridView`] takes it.

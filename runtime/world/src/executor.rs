@@ -7,6 +7,7 @@ use std::sync::Arc;
 use myriad_kernel::ir::{ColumnRef, QueueId, TableId};
 use myriad_kernel::{Error, Result};
 
+use crate::Starts;
 use crate::column::Column;
 use crate::plan::Plan;
 pub use crate::reference::FirstFault;
@@ -43,6 +44,16 @@ pub trait Backend: Send + Sync {
 
     /// Starts a batch of worlds at tick 0. Every column of every row is zero.
     fn start(&self, plan: Arc<Plan>, worlds: &[Founding]) -> Result<Box<dyn Executor>>;
+
+    /// As [`Backend::start`], for worlds that are like the first in all but their seeds.
+    fn start_replicates(
+        &self,
+        plan: Arc<Plan>,
+        first: &Founding,
+        starts: &Starts,
+    ) -> Result<Box<dyn Executor>> {
+        self.start(plan, &first.replicates(starts, 0..starts.len()))
+    }
 }
 
 /// A batch of worlds on a device.
@@ -61,8 +72,13 @@ pub trait Executor: Send {
 
     /// Runs every world until it has finished the lease, paused or faulted, and reports on each.
     /// After a pause the same lease is given again: paused worlds go on from the step that
-    /// paused, and the others stay as they are.
+    /// paused, and the others stay as they are. If all the reports are equal, one may serve.
     fn run(&mut self, lease: Lease) -> Result<Vec<Report>>;
+
+    /// Serves [`Lease::Measure`] for some worlds alone, if it can. It never pauses.
+    fn measure_some(&mut self, _worlds: Range<usize>) -> Option<Result<Vec<Report>>> {
+        None
+    }
 
     /// The state of some worlds, between ticks.
     fn read(&mut self, worlds: Range<usize>) -> Result<Vec<State<'_>>>;
@@ -161,6 +177,18 @@ pub struct Founding {
     pub room: Room,
 }
 
+impl Founding {
+    /// Its like, with the seed of each of some worlds.
+    pub fn replicates(&self, starts: &Starts, worlds: Range<usize>) -> Vec<Self> {
+        let seeded = |world| {
+            let (mut own, seed) = (self.clone(), starts.seed(world));
+            own.constants[..2].copy_from_slice(&[seed as u32, (seed >> 32) as u32]);
+            own
+        };
+        worlds.map(seeded).collect()
+    }
+}
+
 /// The counts that describe a world's structure.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Books {
@@ -236,7 +264,7 @@ impl Lease {
 }
 
 /// What one world did in one call of [`Executor::run`].
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Report {
     /// Why it stopped.
     pub status: Status,

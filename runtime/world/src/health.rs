@@ -3,9 +3,11 @@
 use myriad_kernel::Result;
 use serde::Serialize;
 
+use crate::executor::State;
 use crate::model::Model;
 use crate::model::bookkeeping;
 use crate::model::policy::OnFailure;
+use crate::plan::WORLD_TABLE;
 
 /// The record of one system whose `on_failure` is not `reject`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -35,6 +37,14 @@ impl Health {
             Ok(Self { system: system.name.to_string(), on_failure: system.on_failure, failures })
         };
         systems.map(of).collect()
+    }
+
+    pub(crate) fn of(model: &Model, state: &State) -> Result<Vec<Self>> {
+        let table = model.declarations().schema.table(WORLD_TABLE);
+        Self::all(
+            model,
+            |name| Ok(state.tables[WORLD_TABLE.index()][table.column(name).index()][0]),
+        )
     }
 
     /// Whether it will never run again.

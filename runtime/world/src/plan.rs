@@ -5,6 +5,8 @@
 
 use myriad_kernel::ir::{Bound, ColumnId, ColumnRef, Kernel, Profile, QueueId, TableId};
 
+use crate::executor::Books;
+
 /// The table of one row that holds a world's totals.
 pub const WORLD_TABLE: TableId = TableId(0);
 /// In a table of entities, the slot of each row's id.
@@ -201,6 +203,16 @@ pub enum Size {
     Rows(Vec<TableId>),
 }
 
+impl Size {
+    /// How many that is, in a world with these books.
+    pub fn rows(&self, books: &Books) -> u64 {
+        match self {
+            Self::Slots => u64::from(books.slots) + 1,
+            Self::Rows(tables) => tables.iter().map(|of| u64::from(books.rows[of.index()])).sum(),
+        }
+    }
+}
+
 /// Sorts the rows of its sources by key, then by source, then by row.
 #[derive(Clone, Debug)]
 pub struct Sort {
@@ -290,6 +302,18 @@ impl Plan {
     /// The words in one record of a queue.
     pub fn record_words(&self, queue: QueueId) -> usize {
         self.queues[queue.index()].words
+    }
+
+    /// The words of scratch and of derived tables that a world with these books needs in a tick.
+    pub fn index_words(&self, books: &Books) -> u64 {
+        let mut rows = Vec::from_iter(books.rows.iter().map(|rows| u64::from(*rows)));
+        for step in &self.tick {
+            if let Step::Resize(Resize { table, size }) = step {
+                rows[table.index()] = size.rows(books);
+            }
+        }
+        let tables = self.tables.iter().zip(rows).skip(1);
+        tables.map(|(table, rows)| (table.columns.len() - table.state_columns) as u64 * rows).sum()
     }
 
     /// The steps of all three phases.

@@ -3,6 +3,7 @@
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
+use myriad::Simulation;
 use myriad_benches::{Running, Threads, Workload};
 
 use crate::arguments::Arguments;
@@ -17,6 +18,8 @@ struct Sample {
     nanoseconds_per_entity: f64,
     /// Of components and ids, when there were most entities.
     state_bytes: f64,
+    /// Of the indexes that the model declares, at that time.
+    index_bytes: f64,
     /// Above what the process held before the model started. NaN where the system does not say.
     peak_bytes: f64,
 }
@@ -33,8 +36,8 @@ impl Sample {
         let output = command.env_remove("GLIBC_TUNABLES").stderr(Stdio::inherit()).output()?;
         let text = String::from_utf8(output.stdout)?;
         match text.split_whitespace().flat_map(str::parse).collect::<Vec<f64>>()[..] {
-            [entities, nanoseconds_per_entity, state_bytes, peak_bytes] => {
-                Ok(Self { entities, nanoseconds_per_entity, state_bytes, peak_bytes })
+            [entities, nanoseconds_per_entity, state_bytes, index_bytes, peak_bytes] => {
+                Ok(Self { entities, nanoseconds_per_entity, state_bytes, index_bytes, peak_bytes })
             }
             _ => {
                 Err(format!("`{}` failed at size {size}: {}", workload.name, output.status).into())
@@ -42,22 +45,18 @@ impl Sample {
         }
     }
 
-    fn overhead(&self) -> f64 {
-        self.peak_bytes / self.state_bytes
-    }
-
     fn memory(&self) -> String {
         if self.peak_bytes.is_nan() {
             return "unknown".into();
         }
-        let (peak, state) = (self.peak_bytes / 1e6, self.state_bytes / 1e6);
-        format!("{peak:.0} / {state:.0} = {:.2}x", self.overhead())
+        let [peak, state, index] = [self.peak_bytes, self.state_bytes, self.index_bytes].map(|own| own / 1e6);
+        format!("{peak:.0} / ({state:.0} + {index:.0}) = {:.2}x", peak / (state + index))
     }
 }
 
 pub fn print_table(arguments: &Arguments, threads: &Threads) -> Result<()> {
     println!("Myriad at 1x and 10x the size ({}).", threads.runtime.description());
-    println!("Memory is peak resident MB / MB of components and ids.\n");
+    println!("Memory is peak resident MB / (MB of components and ids + MB of indexes).\n");
     print_header(&[
         "Work",
         "Entities at 1x",
@@ -89,26 +88,40 @@ pub fn print_sample(arguments: &Arguments, size: u32, threads: &Threads) -> Resu
     let workload = arguments.workloads[0];
     let bytes_before = resident_bytes("VmRSS:");
     let mut simulation = workload.start_cold(size, threads)?;
-    let count = |simulation: &myriad::Simulation| -> u64 {
-        (0..simulation.starts().len()).map(|world| simulation.entities(world)).sum()
-    };
+    let count = Simulation::all_entities;
     // The peak of memory belongs with the peak of the population, which may come early.
-    let mut most_entities = count(&simulation);
+    let mut most = (count(&simulation), index_bytes(&mut simulation)?);
+    let mut note = |simulation: &mut Simulation| {
+        if count(simulation) > most.0 {
+            most = (count(simulation), index_bytes(simulation).expect("it has been read before"));
+        }
+    };
     for _ in 0..workload.warm_up_ticks {
         simulation.step(1)?;
-        most_entities = most_entities.max(count(&simulation));
+        note(&mut simulation);
     }
     let nanoseconds = median((0..arguments.rounds(workload)).map(|_| {
         let (before, ticks) = (count(&simulation), workload.ticks_per_round);
         let nanoseconds = simulation.time(ticks).as_nanos() as f64;
         let after = count(&simulation);
-        most_entities = most_entities.max(after);
+        note(&mut simulation);
         nanoseconds / f64::from(ticks) / before.midpoint(after) as f64
     }));
+    let (most_entities, index_bytes) = most;
     let state_bytes = workload.component_bytes(size, most_entities) + ID_BYTES * most_entities;
     let peak_bytes = resident_bytes("VmHWM:") - bytes_before;
-    println!("{} {nanoseconds} {state_bytes} {peak_bytes}", count(&simulation));
+    println!("{} {nanoseconds} {state_bytes} {index_bytes} {peak_bytes}", count(&simulation));
     Ok(())
+}
+
+/// The columns in which the plan keeps spaces, ranks and claims, with no room to spare.
+fn index_bytes(simulation: &mut Simulation) -> Result<u64> {
+    let (plan, mut words) = (simulation.model().plan(true).clone(), 0);
+    simulation.read_worlds(|_, state| {
+        words += plan.index_words(&state.books);
+        Ok(())
+    })?;
+    Ok(4 * words)
 }
 
 /// A line of Linux's account of this process. NaN on other systems.

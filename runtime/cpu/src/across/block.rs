@@ -23,6 +23,13 @@ impl Words {
         Self(words[..if differences == 0 { 1 } else { words.len() }].into())
     }
 
+    fn set_all(&mut self, words: &[u32]) {
+        match self.0.len() == words.len() {
+            true => self.0.copy_from_slice(words),
+            false => *self = Self::new(words),
+        }
+    }
+
     pub fn of(&self, world: usize) -> &u32 {
         &self.0[world.min(self.0.len() - 1)]
     }
@@ -90,8 +97,10 @@ impl Bench<'_> {
         }
         let statuses = self.column_mut(self.layout.status).iter_mut();
         statuses.for_each(|status| *status = if *status == RUNNING { RESTING } else { *status });
-        for (at, words) in block.columns.iter_mut().enumerate() {
-            *words = Words::new(self.column(at));
+        // Neither scratch nor a constant has anything new to keep.
+        let state = 0..plan.table(WORLD_TABLE).state_columns;
+        for at in state.chain([self.layout.tick, self.layout.status]) {
+            block.columns[at].set_all(self.column(at));
         }
         self.report(reports);
     }
@@ -159,7 +168,7 @@ impl Bench<'_> {
         let [statuses, ticks] = [self.layout.status, self.layout.tick].map(|at| self.column(at));
         let stops = self.program.plan.stop.map(|stop| self.column(stop.index()));
         for (world, report) in reports.iter_mut().enumerate() {
-            (report.tick, report.books) = (ticks[world], books());
+            report.tick = ticks[world];
             report.status = match statuses[world] {
                 FAULTED => Status::Faulted,
                 _ if stops.is_some_and(|stops| stops[world] != 0) => Status::Stopped,

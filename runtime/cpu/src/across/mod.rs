@@ -9,6 +9,7 @@ use std::slice;
 use std::sync::{Mutex, PoisonError};
 
 use myriad_kernel::Result;
+use myriad_world::PerWorld;
 use myriad_world::executor::{Books, Executor, Founding, Lease, Report, Room, State};
 use myriad_world::plan::WORLD_TABLE;
 use myriad_world::trace::Tracer;
@@ -37,13 +38,15 @@ impl Across {
     pub fn new(
         program: Program,
         layout: Layout,
-        worlds: &[Founding],
+        worlds: usize,
+        foundings: impl Fn(Range<usize>) -> Vec<Founding> + Sync,
         chunk_rows: Option<usize>,
     ) -> Self {
-        let share = worlds.len().div_ceil(4 * rayon::current_num_threads());
+        let share = worlds.div_ceil(4 * rayon::current_num_threads());
         let usual = share.next_multiple_of(crate::prelude::abi::MOST_LANES).min(MOST_BLOCK_WORLDS);
         let block_worlds = chunk_rows.unwrap_or(usual).clamp(1, MOST_BLOCK_WORLDS);
-        let block = |worlds: &[Founding]| {
+        let block = |first: usize| {
+            let worlds = foundings(first..worlds.min(first + block_worlds));
             let column = |at: usize| match at.checked_sub(layout.first_constant) {
                 Some(number) if at < layout.tick => {
                     Words::new(&Vec::from_iter(worlds.iter().map(|world| world.constants[number])))
@@ -52,8 +55,37 @@ impl Across {
             };
             Block { worlds: worlds.len(), columns: (0..layout.columns()).map(column).collect() }
         };
-        let blocks = worlds.par_chunks(block_worlds).map(block).collect();
+        let blocks = (0..worlds).into_par_iter().step_by(block_worlds).map(block).collect();
         Self { program, layout, block_worlds, blocks, is_timed: false, seconds: None }
+    }
+
+    fn serve(&mut self, blocks: Range<usize>, lease: Lease) -> Result<PerWorld<Report>> {
+        let (program, layout) = (&self.program, self.layout);
+        let room = Room { rows: [self.block_worlds as u32].into(), ..Room::default() };
+        let founding =
+            Founding { books: Books { rows: [0].into(), ..books() }, room, constants: Vec::new() };
+        let timed_steps = if self.is_timed { program.plan.steps().count() } else { 0 };
+        let blocks_each = blocks.len().div_ceil(16 * rayon::current_num_threads()).max(1);
+        let seconds = Mutex::new(self.seconds.as_deref_mut().unwrap_or_default());
+        let share = |blocks: &mut [Block]| {
+            let world = World::new(&program.plan, &founding, None)?;
+            let (mut bench, mut all) = (Bench { program, layout, world }, PerWorld::default());
+            bench.world.seconds = vec![0.0; timed_steps];
+            let mut reports = Vec::new();
+            for block in blocks {
+                reports.resize(block.worlds, Report { books: books(), ..Report::default() });
+                reports.iter_mut().for_each(|report| report.readings.clear());
+                bench.serve(block, lease, &mut reports);
+                reports.iter().for_each(|report| all.push(report));
+            }
+            let mut sums = seconds.lock().unwrap_or_else(PoisonError::into_inner);
+            bench.world.add_tick_seconds(&program.plan, &mut sums);
+            Ok(all)
+        };
+        let shares = self.blocks[blocks].par_chunks_mut(blocks_each).map(share);
+        let mut all = PerWorld::default();
+        shares.collect::<Result<Vec<_>>>()?.into_iter().for_each(|share| all.append(share));
+        Ok(all)
     }
 
     fn state(&self, world: usize) -> State<'_> {
@@ -82,31 +114,14 @@ impl Executor for Across {
     }
 
     fn run(&mut self, lease: Lease) -> Result<Vec<Report>> {
-        let (program, layout, size) = (&self.program, self.layout, self.block_worlds);
-        let room = Room { rows: [size as u32].into(), ..Room::default() };
-        let founding =
-            Founding { books: Books { rows: [0].into(), ..books() }, room, constants: Vec::new() };
-        let timed_steps = if self.is_timed { program.plan.steps().count() } else { 0 };
-        let mut reports = Vec::new();
-        let worlds = self.blocks.iter().map(|block| block.worlds).sum();
-        reports.par_extend(rayon::iter::repeat_n(Report::default(), worlds));
-        let blocks_each = self.blocks.len().div_ceil(16 * rayon::current_num_threads()).max(1);
-        let seconds = Mutex::new(self.seconds.as_deref_mut().unwrap_or_default());
-        let shares = self.blocks.par_chunks_mut(blocks_each);
-        shares.zip(reports.par_chunks_mut(blocks_each * size)).try_for_each(
-            |(blocks, reports)| {
-                let mut bench =
-                    Bench { program, layout, world: World::new(&program.plan, &founding, None)? };
-                bench.world.seconds = vec![0.0; timed_steps];
-                for (block, reports) in blocks.iter_mut().zip(reports.chunks_mut(size)) {
-                    bench.serve(block, lease, reports);
-                }
-                let mut sums = seconds.lock().unwrap_or_else(PoisonError::into_inner);
-                bench.world.add_tick_seconds(&program.plan, &mut sums);
-                Result::Ok(())
-            },
-        )?;
-        Ok(reports)
+        self.serve(0..self.blocks.len(), lease).map(PerWorld::into_held)
+    }
+
+    fn measure_some(&mut self, worlds: Range<usize>) -> Option<Result<Vec<Report>>> {
+        let blocks = worlds.start / self.block_worlds..worlds.end.div_ceil(self.block_worlds);
+        let first = blocks.start * self.block_worlds;
+        let reports = self.serve(blocks, Lease::Measure);
+        Some(reports.map(|reports| worlds.map(|world| reports[world - first].clone()).collect()))
     }
 
     fn read(&mut self, worlds: Range<usize>) -> Result<Vec<State<'_>>> {

@@ -78,8 +78,7 @@ impl Executor for Executors {
     fn run(&mut self, lease: Lease) -> Result<Vec<Report>> {
         let wanted = self.reference.run(lease)?;
         for (cpu, Rig { name, pool, .. }) in self.cpus.iter_mut().zip(RIGS.iter()) {
-            let got = pool.install(|| cpu.run(lease))?;
-            assert_eq!(got.len(), wanted.len());
+            let got = myriad_world::PerWorld::new(pool.install(|| cpu.run(lease))?, wanted.len());
             for (world, (got, wanted)) in got.iter().zip(&wanted).enumerate() {
                 let context = format!("world {world}, {lease:?}, {name}");
                 assert_eq!((&got.status, got.tick), (&wanted.status, wanted.tick), "{context}");

@@ -15,7 +15,7 @@ pub fn found(model: &Model, backend: Arc<dyn Backend>, worlds: &[&[(&str, f64)]]
         Start { seed, parameters }
     };
     let limits = Limits { lease_ticks: Some(3), ..Limits::default() };
-    Authority::new(model, backend, (1..).zip(worlds).map(start).collect(), limits).unwrap()
+    Authority::new(model, backend, (1..).zip(worlds).map(start), limits).unwrap()
 }
 
 pub fn check(model: &str, worlds: &[&[(&str, f64)]], ticks: u32) {

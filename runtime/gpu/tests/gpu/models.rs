@@ -18,7 +18,7 @@ pub fn starts(model: &Model, worlds: u64, settings: &[(&str, u32)]) -> Vec<Start
 }
 
 pub fn found(model: &Model, backend: impl Backend + 'static, starts: &[Start]) -> Authority {
-    Authority::new(model, Arc::new(backend), starts.into(), Limits::default()).unwrap()
+    Authority::new(model, Arc::new(backend), starts.to_vec(), Limits::default()).unwrap()
 }
 
 pub struct History {

@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::provenance::{Provenance, VERSION, read_record, write_record};
 use crate::{Runtime, Simulation};
+use myriad_world::Outcome;
 
 /// What a run was made from, and what it came to.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -33,19 +34,13 @@ struct WorldRecord {
 impl RunManifest {
     /// The manifest of a simulation as it stands.
     pub fn new(provenance: Provenance, simulation: &mut Simulation) -> Result<Self> {
-        let (measurement, digests) = (simulation.measure()?, simulation.digests()?);
-        let world = |(world, start): (usize, &Start)| {
-            let values = measurement.worlds[world]
-                .iter()
-                .map(|own| own.to_string().parse().unwrap_or_default());
-            WorldRecord {
-                seed: start.seed,
-                tick: simulation.stopped_after(world).unwrap_or(simulation.tick()),
-                digest: digests[world].to_string(),
-                metrics: simulation.model().metric_names().map(String::from).zip(values).collect(),
-            }
-        };
-        let worlds = simulation.starts().iter().enumerate().map(world).collect();
+        let (model, mut worlds) = (simulation.model().clone(), Vec::new());
+        simulation.outcomes(|Outcome { seed, tick, digest, metrics, .. }| {
+            let values = metrics.iter().map(|own| own.to_string().parse().unwrap_or_default());
+            let metrics = model.metric_names().map(String::from).zip(values).collect();
+            worlds.push(WorldRecord { seed, tick, digest: digest.to_string(), metrics });
+            Ok(())
+        })?;
         let device = simulation.runtime().device().name().into();
         Ok(Self { tick: simulation.tick(), device, worlds, provenance })
     }

@@ -7,7 +7,8 @@ use myriad_kernel::ir::TableId;
 use myriad_kernel::{Error, Result};
 
 use super::rooms::{self, Budget};
-use super::{Start, audit};
+use super::{Starts, audit};
+use crate::PerWorld;
 use crate::executor::{
     Backend, Books, Executor, Founding, Lease, Loan, Pool, Report, Room, Standing, State, Status,
 };
@@ -21,14 +22,14 @@ pub(crate) struct Batch {
     pub backend: Arc<dyn Backend>,
     pub plan: Arc<Plan>,
     pub executor: Box<dyn Executor>,
-    rooms: Vec<Arc<Room>>,
+    rooms: PerWorld<Room>,
     pub memory_limit: u64,
     pub memory_used: u64,
 }
 
 /// The reports of a whole lease, and why it ended early if it did.
 pub(crate) struct Served {
-    pub reports: Vec<Report>,
+    pub reports: PerWorld<Report>,
     pub failure: Option<Failure>,
 }
 
@@ -38,83 +39,68 @@ pub(crate) struct Failure {
     pub error: Option<Error>,
 }
 
-/// `value`, in the memory of `like` if that is equal. Most worlds of a vast batch are alike.
-pub(crate) fn share<T: PartialEq>(value: T, like: Option<&Arc<T>>) -> Arc<T> {
-    like.filter(|like| ***like == value).map_or_else(|| Arc::new(value), Arc::clone)
-}
-
 impl Batch {
-    /// Starts worlds that have yet to be set up, or else that go on from `states`.
+    /// Starts worlds, each of which goes on from its `state` or else has yet to be set up.
     /// Also returns their books.
-    pub fn start(
+    pub fn start<'s>(
         model: &Model,
-        plan: Arc<Plan>,
         backend: Arc<dyn Backend>,
-        starts: &[Start],
-        states: Option<&[State]>,
-        memory_limit: u64,
-    ) -> Result<(Self, Vec<Arc<Books>>)> {
-        Self::start_each(model, plan, backend, starts, &|world| Some(&states?[world]), memory_limit)
-    }
-
-    /// As [`Batch::start`], where only some worlds go on from a state.
-    pub fn start_each<'s>(
-        model: &Model,
-        plan: Arc<Plan>,
-        backend: Arc<dyn Backend>,
-        starts: &[Start],
+        starts: &Starts,
         state: &dyn Fn(usize) -> Option<&'s State<'s>>,
         memory_limit: u64,
-    ) -> Result<(Self, Vec<Arc<Books>>)> {
+    ) -> Result<(Self, PerWorld<Books>)> {
+        let plan = model.plan(backend.fuses()).clone();
         let (mut batch, books) = Self::blank(model, plan, backend, starts, state, memory_limit)?;
-        for (world, (start, books)) in starts.iter().zip(&books).enumerate() {
+        for (world, books) in books.iter().enumerate() {
+            let executor = &mut *batch.executor;
             match state(world) {
-                Some(state) => batch.executor.load(world, state)?,
-                None => model.fill(&start.parameters, &books.rows, &mut *batch.executor, world)?,
+                Some(state) => executor.load(world, state)?,
+                None => model.fill(starts.parameters(world), &books.rows, executor, world)?,
             }
         }
         Ok((batch, books))
     }
 
-    /// As [`Batch::start_each`], with every column zero.
+    /// As [`Batch::start`], with every column zero.
     pub fn blank<'s>(
         model: &Model,
         plan: Arc<Plan>,
         backend: Arc<dyn Backend>,
-        starts: &[Start],
+        starts: &Starts,
         state: &dyn Fn(usize) -> Option<&'s State<'s>>,
         memory_limit: u64,
-    ) -> Result<(Self, Vec<Arc<Books>>)> {
+    ) -> Result<(Self, PerWorld<Books>)> {
+        let (worlds, books) = (starts.len(), |world| state(world).map(|state| &state.books));
+        // Worlds that differ in their seeds alone are founded once, unless they will want more room.
+        let mut foundings = vec![founding(model, &plan, starts, 0, books(0))?];
+        let are_alike = starts.are_replicates()
+            && rooms::foreseen_needs(&plan, &foundings[0].books).is_empty()
+            && (1..worlds).all(|world| books(world) == books(0));
         let mut budget = Budget { backend: &*backend, plan: &plan, limit: memory_limit, used: 0 };
-        let (mut foundings, mut bytes) = (Vec::<Founding>::with_capacity(starts.len()), 0);
-        for (world, start) in starts.iter().enumerate() {
-            let (constants, books) =
-                model.constants().found(model.declarations(), start.seed, &start.parameters)?;
-            let books = state(world).map_or(books, |state| state.books.clone());
-            let room = rooms::exact(&plan, &books);
-            if foundings.last().is_none_or(|last| last.room != room) {
-                bytes = backend.bytes(&plan, &room);
+        let mut bytes = backend.bytes(&plan, &foundings[0].room);
+        for world in 0..worlds {
+            if world > 0 && !are_alike {
+                foundings.push(founding(model, &plan, starts, world, books(world))?);
+                if foundings[world].room != foundings[world - 1].room {
+                    bytes = backend.bytes(&plan, &foundings[world].room);
+                }
             }
             budget.used = budget.used.saturating_add(BYTES_PER_WORLD).saturating_add(bytes);
-            budget.check(|| {
-                if starts.len() == 1 {
-                    "starting the world".into()
-                } else {
-                    format!("starting {} of the {} worlds", world + 1, starts.len())
-                }
+            budget.check(|| match worlds {
+                1 => "starting the world".into(),
+                _ => format!("starting {} of the {worlds} worlds", world + 1),
             })?;
-            foundings.push(Founding { constants, books, room });
         }
         for founding in &mut foundings {
             budget.grant(&mut founding.room, &rooms::foreseen_needs(&plan, &founding.books))?;
         }
         let memory_used = budget.used;
-        let executor = backend.start(plan.clone(), &foundings)?;
-        let (mut books, mut rooms) = (Vec::new(), Vec::new());
-        for founding in foundings {
-            books.push(share(founding.books, books.last()));
-            rooms.push(share(founding.room, rooms.last()));
-        }
+        let executor = match foundings.len() < worlds {
+            true => backend.start_replicates(plan.clone(), &foundings[0], starts)?,
+            false => backend.start(plan.clone(), &foundings)?,
+        };
+        let (books, rooms) = foundings.into_iter().map(|own| (own.books, own.room)).unzip();
+        let (books, rooms) = (PerWorld::new(books, worlds), PerWorld::new(rooms, worlds));
         Ok((Self { backend, plan, executor, rooms, memory_limit, memory_used }, books))
     }
 
@@ -126,7 +112,10 @@ impl Batch {
 
     /// As [`Batch::serve`], but a world that fails holds up no other. Also returns those that
     /// were refused room, which are abandoned.
-    pub fn serve_each(&mut self, lease: Lease) -> Result<(Vec<Report>, BTreeMap<usize, Error>)> {
+    pub fn serve_each(
+        &mut self,
+        lease: Lease,
+    ) -> Result<(PerWorld<Report>, BTreeMap<usize, Error>)> {
         let mut refusals = BTreeMap::new();
         Ok((self.serve_with(lease, Some(&mut refusals))?.reports, refusals))
     }
@@ -136,10 +125,10 @@ impl Batch {
         lease: Lease,
         mut refusals: Option<&mut BTreeMap<usize, Error>>,
     ) -> Result<Served> {
-        let mut reports = self.executor.run(lease)?;
+        let mut reports = self.run(lease)?;
         loop {
             let faults =
-                reports.iter().enumerate().filter(|(_, report)| report.status == Status::Faulted);
+                reports.held().iter().enumerate().filter(|(_, own)| own.status == Status::Faulted);
             let first_fault = faults.map(|(world, report)| (report.tick, world)).min();
             let mut budget = Budget {
                 backend: &*self.backend,
@@ -148,14 +137,15 @@ impl Batch {
                 used: self.memory_used,
             };
             let mut grown = Vec::new();
-            for (world, report) in reports.iter().enumerate() {
+            for world in 0..reports.worlds() {
+                let report = &reports[world];
                 let Status::Paused(needs) = &report.status else { continue };
                 if refusals.is_none()
                     && first_fault.is_some_and(|fault| fault < (report.tick, world))
                 {
                     continue;
                 }
-                let room = Arc::make_mut(&mut self.rooms[world]);
+                let room = &mut self.rooms[world];
                 if needs.iter().all(|(pool, size)| u64::from(*room.pool(*pool)) >= *size) {
                     return Err(audit::mismatch("a world paused for room that it has"));
                 }
@@ -179,13 +169,19 @@ impl Batch {
                 });
             }
             self.executor.grow(&grown)?;
-            for (so_far, mut next) in reports.iter_mut().zip(self.executor.run(lease)?) {
-                so_far.receipts.append(&mut next.receipts);
-                so_far.readings.append(&mut next.readings);
-                so_far.events.append(&mut next.events);
-                (so_far.status, so_far.tick, so_far.books) = (next.status, next.tick, next.books);
+            for (world, next) in self.run(lease)?.iter().enumerate() {
+                let so_far = &mut reports[world];
+                so_far.receipts.extend(&next.receipts);
+                so_far.readings.extend(&next.readings);
+                so_far.events.extend(&next.events);
+                so_far.books.clone_from(&next.books);
+                (so_far.status, so_far.tick) = (next.status.clone(), next.tick);
             }
         }
+    }
+
+    fn run(&mut self, lease: Lease) -> Result<PerWorld<Report>> {
+        Ok(PerWorld::new(self.executor.run(lease)?, self.rooms.worlds()))
     }
 
     /// Gives a lone world back to its executor after the host's turn, with room for what it has become.
@@ -196,7 +192,7 @@ impl Batch {
         constants: &[u32],
         loans: &mut [Loan],
     ) -> Result<()> {
-        let room = Arc::make_mut(&mut self.rooms[0]);
+        let room = &mut self.rooms[0];
         let tables = books
             .rows
             .iter()
@@ -218,7 +214,7 @@ impl Batch {
     }
 
     /// Runs a lease that has been run before, and so cannot fault.
-    pub fn replay(&mut self, lease: Lease) -> Result<Vec<Report>> {
+    pub fn replay(&mut self, lease: Lease) -> Result<PerWorld<Report>> {
         let Served { reports, failure } = self.serve(lease)?;
         match failure {
             None => Ok(reports),
@@ -241,14 +237,29 @@ impl Batch {
     /// The worlds from `first` on that are worth reading in one go.
     pub fn readable_from(&self, first: usize) -> std::ops::Range<usize> {
         const BYTES_PER_READ: u64 = 64 << 20;
+        const WORLDS_PER_READ: usize = 1 << 12;
         let (mut bytes, mut each, mut last) = (0, 0, None);
-        let further = self.rooms[first..].iter().take_while(|room| {
-            if last.replace(*room) != Some(*room) {
-                each = BYTES_PER_WORLD + self.backend.bytes(&self.plan, room);
+        let further = (first..self.rooms.worlds()).take(WORLDS_PER_READ).take_while(|world| {
+            if last.replace(&self.rooms[*world]) != Some(&self.rooms[*world]) {
+                each = self.bytes_of(*world);
             }
             bytes += each;
             bytes <= BYTES_PER_READ
         });
         first..first + further.count().max(1)
     }
+}
+
+/// How a world begins, with the books of its state if it has one.
+fn founding(
+    model: &Model,
+    plan: &Plan,
+    starts: &Starts,
+    world: usize,
+    saved: Option<&Books>,
+) -> Result<Founding> {
+    let (seed, parameters) = (starts.seed(world), starts.parameters(world));
+    let (constants, books) = model.constants().found(model.declarations(), seed, parameters)?;
+    let books = saved.map_or(books, Books::clone);
+    Ok(Founding { constants, room: rooms::exact(plan, &books), books })
 }

@@ -1,17 +1,18 @@
 //! A copy of a batch's worlds, in the host's memory, from which a replay can begin.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use myriad_kernel::Result;
 
+use super::Starts;
 use super::batch::Batch;
-use super::journal::Starts;
 use crate::executor::State;
 use crate::snapshot::PackedStates;
 
 pub(super) enum Checkpoint {
     /// Worlds that were set up afresh need no copy.
-    Founding(Starts),
+    Founding(Arc<Starts>),
     /// Each part holds the next few worlds.
     States(Vec<PackedStates>),
 }

@@ -1,12 +1,10 @@
 //! Turns the reports of a lease into committed ticks.
 
-use std::sync::Arc;
-
 use myriad_kernel::{Error, Result};
 
 use super::Authority;
 use super::audit::Log;
-use super::batch::share;
+use crate::PerWorld;
 use crate::executor::{Books, Report, Status};
 use crate::metrics::Measurement;
 
@@ -23,21 +21,20 @@ impl Authority {
     /// the lease ended there.
     pub(super) fn commit(
         &mut self,
-        reports: &[Report],
+        reports: &PerWorld<Report>,
         reached: u32,
         measured: bool,
         is_whole: bool,
     ) -> Result<Vec<Measurement>> {
         let ticks = if measured { self.tick..reached } else { 0..0 };
         let mut measurements: Vec<_> = ticks
-            .map(|tick| Measurement::new(&self.model, tick + 1, vec![Vec::new(); reports.len()]))
+            .map(|tick| Measurement::new(&self.model, tick + 1, vec![Vec::new(); reports.worlds()]))
             .collect();
-        let audited = reports
-            .iter()
-            .enumerate()
-            .map(|(world, report)| self.audit(world, report, reached, is_whole, &mut measurements));
+        let distinct = if measured { reports.worlds() } else { self.distinct(reports) };
+        let audited = (0..distinct)
+            .map(|world| self.audit(world, &reports[world], reached, is_whole, &mut measurements));
         match audited.collect::<Result<Vec<_>, Refusal>>() {
-            Ok(books) => self.books = books,
+            Ok(books) => self.books = PerWorld::new(books, reports.worlds()),
             Err(Refusal::Audit(error)) => return Err(error),
             Err(Refusal::Metric(tick, error)) => {
                 self.rejection = Some(error);
@@ -49,11 +46,15 @@ impl Authority {
         Ok(measurements)
     }
 
-    pub(super) fn note_stops(&mut self, reports: &[Report], reached: u32) {
-        for (stop, report) in self.stops.iter_mut().zip(reports) {
-            *stop = Some(report.tick)
-                .filter(|tick| report.status == Status::Stopped && *tick <= reached);
-        }
+    pub(super) fn note_stops(&mut self, reports: &PerWorld<Report>, reached: u32) {
+        self.stops = reports.map(|report| {
+            Some(report.tick).filter(|tick| report.status == Status::Stopped && *tick <= reached)
+        });
+    }
+
+    /// How many of the reports need an audit: one, if all worlds were alike and still are.
+    pub(super) fn distinct(&self, reports: &PerWorld<Report>) -> usize {
+        reports.held().len().max(self.books.held().len())
     }
 
     /// One world's books after `reached`. Adds its metrics and events to `measurements`, if any.
@@ -64,7 +65,7 @@ impl Authority {
         reached: u32,
         is_whole: bool,
         measurements: &mut [Measurement],
-    ) -> Result<Arc<Books>, Refusal> {
+    ) -> Result<Books, Refusal> {
         let (plan, mut books) = (self.plan(), Books::clone(&self.books[world]));
         let mut log = Log::new(report);
         let last =
@@ -82,7 +83,7 @@ impl Authority {
                     tick,
                     error.prefixed(&format!(
                         "in tick {tick} of seed {}, ",
-                        self.starts()[world].seed
+                        self.starts().seed(world)
                     )),
                 )
             };
@@ -91,6 +92,6 @@ impl Authority {
         if is_whole {
             log.close(&books, report).map_err(Refusal::Audit)?;
         }
-        Ok(share(books, self.books.get(world)))
+        Ok(books)
     }
 }

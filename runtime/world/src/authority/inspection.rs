@@ -15,7 +15,7 @@ use crate::trace::{self, Tracer};
 impl Authority {
     /// The storage of all its worlds together.
     pub fn stats(&mut self) -> Result<Stats> {
-        let (model, worlds) = (self.model.clone(), self.books.len());
+        let (model, worlds) = (self.model.clone(), self.books.worlds());
         let schema = &model.declarations().schema;
         let mut columns = Vec::new();
         for (at, table) in schema.tables.iter().enumerate() {
@@ -52,7 +52,7 @@ impl Authority {
         let device_bytes = if self.backend.has_own_memory() { used } else { 0 };
         Ok(Stats {
             tick: self.tick,
-            entities: (0..worlds).map(|world| self.entities(world)).sum(),
+            entities: self.all_entities(),
             change_tick,
             host_bytes: used - device_bytes + self.history.bytes(),
             device_bytes,
@@ -66,10 +66,7 @@ impl Authority {
         if Health::all(&model, |_| Ok(0))?.is_empty() {
             return Ok(Vec::new());
         }
-        let (state, table) = (self.state(world)?, model.declarations().schema.table(WORLD_TABLE));
-        Health::all(&model, |name| {
-            Ok(state.tables[WORLD_TABLE.index()][table.column(name).index()][0])
-        })
+        Health::of(&model, &self.state(world)?)
     }
 
     /// Notes all that it does from now on with a tracer, or stops. Each lease is then one tick.
@@ -81,12 +78,9 @@ impl Authority {
     pub(super) fn trace_tick(
         &mut self,
         began: std::time::Instant,
-        reports: &[crate::executor::Report],
+        reports: &crate::PerWorld<crate::executor::Report>,
     ) {
-        let rows = (0..self.books.len())
-            .take_while(|_| self.tracing.is_some())
-            .map(|world| self.entities(world))
-            .sum();
+        let rows = if self.tracing.is_some() { self.all_entities() } else { 0 };
         let (Some((tracer, moves)), Some(batch)) = (&mut self.tracing, &self.batch) else { return };
         // A device does not say how many rows it moved. It is at most one for each hole that no birth filled.
         let receipts = || reports.iter().flat_map(|report| &report.receipts);

@@ -2,22 +2,19 @@
 
 use std::sync::Arc;
 
-use super::Start;
-
-/// The seed and parameters of each world.
-pub(super) type Starts = Arc<Vec<Start>>;
+use super::Starts;
 
 /// The starts that are in force from each tick on, by ascending tick. It is never empty.
 #[derive(Clone)]
-pub(super) struct Journal(Vec<(u32, Starts)>);
+pub(super) struct Journal(Vec<(u32, Arc<Starts>)>);
 
 impl Journal {
-    pub fn new(tick: u32, starts: Starts) -> Self {
+    pub fn new(tick: u32, starts: Arc<Starts>) -> Self {
         Self(vec![(tick, starts)])
     }
 
     /// The starts with which `tick` runs.
-    pub fn at(&self, tick: u32) -> &Starts {
+    pub fn at(&self, tick: u32) -> &Arc<Starts> {
         &self.0[self.entries_up_to(tick) - 1].1
     }
 
@@ -27,7 +24,7 @@ impl Journal {
     }
 
     /// Notes a change at the latest tick.
-    pub fn record(&mut self, tick: u32, starts: Starts) {
+    pub fn record(&mut self, tick: u32, starts: Arc<Starts>) {
         self.0.pop_if(|(from, _)| *from == tick);
         self.0.push((tick, starts));
     }

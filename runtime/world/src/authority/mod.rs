@@ -12,51 +12,31 @@ pub mod pool;
 mod reading;
 mod replay;
 mod rooms;
+mod starts;
 
 use std::sync::Arc;
 use std::time::Instant;
 
 use myriad_kernel::{Code, Error, Result};
 
+use crate::PerWorld;
 use crate::executor::{Backend, Books, Executor, Lease, State, Status};
 use crate::history::History;
 use crate::metrics::Measurement;
-use crate::model::{Model, Parameters};
+use crate::model::Model;
 use crate::plan::Plan;
 use crate::snapshot::{Migrated, PackedStates, Snapshot};
 use crate::trace::Tracer;
-use batch::{Batch, Failure, Served, share};
+use batch::{Batch, Failure, Served};
 use checkpoint::Checkpoint;
 pub(crate) use fault::describe_fault;
-use journal::{Journal, Starts};
+use journal::Journal;
 use pace::Pace;
+pub use reading::Outcome;
+pub use starts::{Start, Starts};
 
 /// The most worlds in one batch.
 pub const MOST_WORLDS: usize = 1 << 24;
-
-/// What sets one world apart from the others of its model.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Start {
-    /// Its seed.
-    pub seed: u64,
-    /// Its parameters.
-    pub parameters: Parameters,
-}
-
-impl Start {
-    /// Edits the parameters of many worlds. Neighbours that were alike go on sharing memory.
-    pub fn edit_all(
-        starts: &mut [Start],
-        edit: impl Fn(&mut Parameters) -> Result<()>,
-    ) -> Result<()> {
-        starts.chunk_by_mut(|a, b| a.parameters == b.parameters).try_for_each(|alike| {
-            let mut edited = alike[0].parameters.clone();
-            edit(&mut edited)?;
-            alike.iter_mut().for_each(|start| start.parameters = edited.clone());
-            Ok(())
-        })
-    }
-}
 
 /// Bounds on how a batch is run. None of them changes a result.
 #[derive(Clone, Copy, Debug)]
@@ -87,10 +67,9 @@ pub struct Authority {
     /// `None` once the device holds something other than the committed tick. A replay rebuilds it.
     batch: Option<Batch>,
     tick: u32,
-    /// Worlds next to each other share books that are alike.
-    books: Vec<Arc<Books>>,
+    books: PerWorld<Books>,
     /// For each world that has called `stop`, how many ticks it ran.
-    stops: Vec<Option<u32>>,
+    stops: PerWorld<Option<u32>>,
     /// Why the next tick cannot run, until the host changes something.
     rejection: Option<Error>,
     pace: Pace,
@@ -103,7 +82,7 @@ impl Authority {
     pub fn new(
         model: &Model,
         backend: Arc<dyn Backend>,
-        starts: Vec<Start>,
+        starts: impl IntoIterator<Item = Start>,
         limits: Limits,
     ) -> Result<Self> {
         Self::found(model, backend, starts, None, 0, limits)
@@ -137,15 +116,16 @@ impl Authority {
     fn found(
         model: &Model,
         backend: Arc<dyn Backend>,
-        starts: Vec<Start>,
+        starts: impl IntoIterator<Item = Start>,
         states: Option<&[State]>,
         tick: u32,
         limits: Limits,
     ) -> Result<Self> {
+        let starts = Arc::new(Starts::from_iter(starts.into_iter().take(MOST_WORLDS + 1)));
         check_world_count(starts.len())?;
-        let (plan, starts) = (model.plan(backend.fuses()), Starts::new(starts));
+        let (plan, state) = (model.plan(backend.fuses()), |world| Some(&states?[world]));
         let (started, origin) = rayon::join(
-            || Batch::start(model, plan.clone(), backend.clone(), &starts, states, limits.memory),
+            || Batch::start(model, backend.clone(), &starts, &state, limits.memory),
             || match states {
                 Some(states) => PackedStates::new(states).map(|all| Checkpoint::States(vec![all])),
                 None => Ok(Checkpoint::Founding(starts.clone())),
@@ -162,7 +142,7 @@ impl Authority {
             migrations: Vec::new(),
             batch: None,
             tick,
-            stops: vec![None; books.len()],
+            stops: books.map(|_| None),
             books,
             rejection: None,
             tracing: None,
@@ -173,12 +153,13 @@ impl Authority {
             return Err(authority.explain(failure, Lease::Setup));
         }
         let steps = if states.is_some() { &[][..] } else { &plan.setup };
-        for (books, report) in authority.books.iter_mut().zip(&reports) {
-            let (mut receipts, mut entered) = (&report.receipts[..], Books::clone(books));
-            audit::enter(plan, steps, &mut entered, &mut receipts)?;
-            audit::close(&entered, report, receipts.len())?;
-            *books = share(entered, Some(books));
-        }
+        let entered = (0..authority.distinct(&reports)).map(|world| {
+            let (mut books, report) = (authority.books[world].clone(), &reports[world]);
+            let mut receipts = &report.receipts[..];
+            audit::enter(plan, steps, &mut books, &mut receipts)?;
+            audit::close(&books, report, receipts.len()).map(|()| books)
+        });
+        authority.books = PerWorld::new(entered.collect::<Result<_>>()?, reports.worlds());
         authority.note_stops(&reports, tick);
         Ok(Self { batch: Some(batch), ..authority })
     }
@@ -189,11 +170,11 @@ impl Authority {
     }
 
     /// The seed and parameters with which each world goes on.
-    pub fn starts(&self) -> &[Start] {
+    pub fn starts(&self) -> &Starts {
         self.starts_at(self.tick)
     }
 
-    fn starts_at(&self, tick: u32) -> &Starts {
+    fn starts_at(&self, tick: u32) -> &Arc<Starts> {
         self.journal.at(tick)
     }
 
@@ -211,6 +192,19 @@ impl Authority {
     pub fn entities(&self, world: usize) -> u64 {
         let tables = self.model.plan(false).tables.iter().zip(&self.books[world].rows);
         tables.filter(|(table, _)| table.holds_entities).map(|(_, rows)| u64::from(*rows)).sum()
+    }
+
+    /// How many all its worlds have together.
+    pub fn all_entities(&self) -> u64 {
+        match self.books.held().len() {
+            1 => self.entities(0) * self.books.worlds() as u64,
+            worlds => (0..worlds).map(|world| self.entities(world)).sum(),
+        }
+    }
+
+    /// Whether every world has called `stop`.
+    pub fn has_ended(&self) -> bool {
+        self.stops.held().iter().all(Option::is_some)
     }
 
     /// The rows of each table of a world.
@@ -248,7 +242,7 @@ impl Authority {
         if let Some(rejection) = &self.rejection {
             return Err(rejection.clone());
         }
-        if self.stops.iter().all(Option::is_some) {
+        if self.has_ended() {
             self.tick = self.tick_after(ticks)?;
             return Ok(Vec::new());
         }
@@ -259,10 +253,11 @@ impl Authority {
         batch.executor.trace(self.tracing.as_ref().map(|(tracer, _)| tracer.clone()));
         let began = Instant::now();
         let Served { reports, failure } = batch.serve(Lease::Ticks { until, measured })?;
-        self.pace.learn(ticks, began.elapsed(), self.books.len());
+        self.pace.learn(ticks, began.elapsed(), self.books.worlds());
         self.history.note_work(began.elapsed());
         let reached = if failure.is_some() {
             reports
+                .held()
                 .iter()
                 .filter(|report| report.status != Status::Stopped)
                 .map(|report| report.tick)
@@ -295,7 +290,7 @@ impl Authority {
         self.batch = Some(batch);
         let worlds = reports
             .iter()
-            .zip(&self.books)
+            .zip(self.books.iter())
             .map(|(report, books)| self.model.evaluate(&report.readings, books));
         Ok(Measurement::new(&self.model, self.tick, worlds.collect::<Result<_>>()?))
     }
@@ -307,7 +302,7 @@ impl Authority {
 
     /// The error for a failure in `lease`, which begins at the committed tick.
     fn explain(&self, failure: Failure, lease: Lease) -> Error {
-        let start = &self.starts()[failure.world];
+        let start = &self.starts().get(failure.world);
         let diagnose = || match lease {
             Lease::Setup => fault::diagnose(&self.model, start, None, lease),
             _ => {
@@ -320,7 +315,7 @@ impl Authority {
     }
 
     fn next_lease(&self, measured: bool) -> u32 {
-        self.pace.ticks(&self.model, self.books.len(), measured, &self.limits)
+        self.pace.ticks(&self.model, self.books.worlds(), measured, &self.limits)
     }
 }
 

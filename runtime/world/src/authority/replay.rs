@@ -8,10 +8,11 @@ use std::time::{Duration, Instant};
 use myriad_kernel::ir::Profile;
 use myriad_kernel::{Code, Error, Result};
 
-use super::batch::{Batch, share};
+use super::batch::Batch;
 use super::checkpoint::Checkpoint;
 use super::pace::Pace;
-use super::{Authority, Limits, Start, audit};
+use super::{Authority, Limits, Start, Starts, audit};
+use crate::PerWorld;
 use crate::executor::{Backend, Books, Lease, Report, Status};
 use crate::snapshot;
 
@@ -21,7 +22,7 @@ const CHECKPOINT_BYTES_PER_WORLD: u64 = 256;
 /// A batch that a replay has brought to a tick, with its last reports.
 pub(super) struct Replayed {
     pub batch: Batch,
-    reports: Vec<Report>,
+    reports: PerWorld<Report>,
 }
 
 impl Authority {
@@ -36,7 +37,7 @@ impl Authority {
         }
         self.batch = None;
         let began = Instant::now();
-        let replayed = self.replay(0..self.books.len(), tick)?;
+        let replayed = self.replay(0..self.books.worlds(), tick)?;
         self.history.note_work(began.elapsed());
         self.history.forget_after(tick);
         self.journal.forget_after(tick);
@@ -48,29 +49,28 @@ impl Authority {
     /// Gives the worlds other seeds or parameters from the next tick on. It costs a copy of
     /// their state. After an error nothing has changed.
     pub fn set_starts(&mut self, starts: Vec<Start>) -> Result<()> {
-        if starts.len() != self.books.len() {
+        if starts.len() != self.books.worlds() {
             let message =
-                format!("{} starts cannot serve {} worlds", starts.len(), self.books.len());
+                format!("{} starts cannot serve {} worlds", starts.len(), self.books.worlds());
             return Err(Error::new(Code::Usage, message).help("give one for each world"));
         }
-        let mut changes = self.starts().iter().zip(&starts);
-        changes
-            .try_for_each(|(old, new)| self.model.check_change(&old.parameters, &new.parameters))?;
-        let mut changes = self.starts().iter().zip(&starts);
-        if changes.any(|(old, new)| old.parameters.files() != new.parameters.files()) {
+        let (old, new) = (self.starts(), &starts);
+        let changes = || (0..new.len()).map(move |at| (old.parameters(at), &new[at].parameters));
+        changes().try_for_each(|(old, new)| self.model.check_change(old, new))?;
+        if changes().any(|(old, new)| old.files() != new.files()) {
             return Err(Error::new(Code::Parameter, "a running world cannot read another file")
                 .help("fork a snapshot of it with the new parameters, and resume that"));
         }
         let held = Checkpoint::of(&mut self.take_batch()?, starts.len())?;
         let before = self.starts_at(self.tick).clone();
-        self.journal.record(self.tick, starts.into());
+        self.journal.record(self.tick, Arc::new(starts.into_iter().collect()));
         self.restart(Some(held)).inspect_err(|_| self.journal.record(self.tick, before))
     }
 
     /// Goes on on another device, or under other limits. If the present device has failed, a
     /// replay brings the worlds back. After an error they are where they were.
     pub fn move_to(&mut self, backend: Arc<dyn Backend>, limits: Limits) -> Result<()> {
-        let worlds = self.books.len();
+        let worlds = self.books.worlds();
         let held = self.batch.take().and_then(|mut batch| Checkpoint::of(&mut batch, worlds).ok());
         let before = (self.backend.clone(), self.limits, self.pace);
         (self.pace, self.backend, self.limits) = (Pace::new(&*backend), backend, limits);
@@ -91,7 +91,7 @@ impl Authority {
     fn restart(&mut self, held: Option<Checkpoint>) -> Result<()> {
         self.batch = Some(match held {
             Some(held) => {
-                let (worlds, ticks) = (0..self.books.len(), self.tick..self.tick);
+                let (worlds, ticks) = (0..self.books.worlds(), self.tick..self.tick);
                 let replayed = self.replay_from(&held, worlds, ticks, self.limits.memory)?;
                 self.adopt(replayed)
             }
@@ -107,11 +107,11 @@ impl Authority {
             return Ok(batch);
         }
         let began = Instant::now();
-        let replayed = self.replay(0..self.books.len(), self.tick)?;
+        let replayed = self.replay(0..self.books.worlds(), self.tick)?;
         self.history.note_work(began.elapsed());
         // Under `native`, another device may take another course.
         if self.model.profile() == Profile::Strict {
-            let mut worlds = self.books.iter().zip(&replayed.reports);
+            let mut worlds = self.books.iter().zip(replayed.reports.iter());
             worlds.try_for_each(|(books, report)| audit::close(books, report, 0))?;
         }
         Ok(self.adopt(replayed))
@@ -119,10 +119,7 @@ impl Authority {
 
     fn adopt(&mut self, Replayed { batch, reports }: Replayed) -> Batch {
         self.note_stops(&reports, self.tick);
-        self.books.clear();
-        for report in reports {
-            self.books.push(share(report.books, self.books.last()));
-        }
+        self.books = reports.map(|report| report.books.clone());
         batch
     }
 
@@ -133,7 +130,7 @@ impl Authority {
         let bytes = self.books.iter().map(|books| self.checkpoint_bytes(books)).sum();
         if self.history.is_due(self.tick, bytes, spare) {
             let began = Instant::now();
-            let checkpoint = Checkpoint::of(batch, self.books.len())?;
+            let checkpoint = Checkpoint::of(batch, self.books.worlds())?;
             self.history.record(self.tick, checkpoint, bytes, began.elapsed());
         }
         Ok(())
@@ -172,18 +169,19 @@ impl Authority {
             Checkpoint::Founding(starts) => starts,
             Checkpoint::States(_) => self.starts_at(tick),
         };
-        let mut replayed = self.load(checkpoint, &worlds, &starts[worlds.clone()], memory)?;
+        let mut replayed = self.load(checkpoint, &worlds, &starts.part(worlds.clone()), memory)?;
         loop {
             if !Arc::ptr_eq(starts, self.starts_at(tick)) {
                 starts = self.starts_at(tick);
                 let held = Checkpoint::of(&mut { replayed }.batch, worlds.len())?;
-                replayed = self.load(&held, &(0..worlds.len()), &starts[worlds.clone()], memory)?;
+                replayed =
+                    self.load(&held, &(0..worlds.len()), &starts.part(worlds.clone()), memory)?;
             }
             if tick == end {
                 return Ok(replayed);
             }
             let until = self.journal.next_change(tick).map_or(end, |change| change.min(end));
-            if replayed.reports.iter().all(|report| report.status == Status::Stopped) {
+            if replayed.reports.held().iter().all(|report| report.status == Status::Stopped) {
                 tick = until;
                 continue;
             }
@@ -197,16 +195,16 @@ impl Authority {
         &self,
         checkpoint: &Checkpoint,
         worlds: &Range<usize>,
-        starts: &[Start],
+        starts: &Starts,
         memory: u64,
     ) -> Result<Replayed> {
         let mut states = checkpoint.states(worlds)?;
-        for (state, start) in states.iter_mut().flatten().zip(starts) {
-            snapshot::refit(&self.model, start, state)?;
+        for (state, start) in states.iter_mut().flatten().zip(starts.iter()) {
+            snapshot::refit(&self.model, &start, state)?;
         }
-        let (plan, backend) = (self.model.plan(self.backend.fuses()).clone(), self.backend.clone());
+        let state = |world| Some(&states.as_deref()?[world]);
         let (mut batch, _) =
-            Batch::start(&self.model, plan, backend, starts, states.as_deref(), memory)?;
+            Batch::start(&self.model, self.backend.clone(), starts, &state, memory)?;
         drop(states);
         Ok(Replayed { reports: batch.replay(Lease::Setup)?, batch })
     }

@@ -4,7 +4,7 @@ use bytesize::ByteSize;
 use myriad_kernel::{Code, Error, Result};
 
 use crate::executor::{Backend, Books, Pool, Room};
-use crate::plan::{MOST_ROWS, Plan, Size, Step};
+use crate::plan::{MOST_ROWS, Plan, Step};
 
 /// The least room that is worth asking for.
 const SMALLEST_GRANT: u64 = 64;
@@ -39,11 +39,7 @@ pub(super) fn foreseen_needs(plan: &Plan, books: &Books) -> Vec<(Pool, u64)> {
     }
     for step in plan.steps() {
         let Step::Resize(resize) = step else { continue };
-        let rows = match &resize.size {
-            Size::Slots => u64::from(books.slots) + 1,
-            Size::Rows(tables) => tables.iter().map(|of| u64::from(books.rows[of.index()])).sum(),
-        };
-        needs.push((Pool::Rows(resize.table), rows));
+        needs.push((Pool::Rows(resize.table), resize.size.rows(books)));
     }
     needs
 }

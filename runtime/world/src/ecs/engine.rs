@@ -60,7 +60,7 @@ impl Engine {
             model,
             plan.clone(),
             backend,
-            std::slice::from_ref(start),
+            &[start.clone()].into_iter().collect(),
             &|_| None,
             memory,
         )?;
@@ -164,11 +164,11 @@ impl Engine {
         steps: Range<usize>,
         carried: &[ColumnRef],
     ) -> Result<Result<Served, Failure>> {
-        let (plan, mut served) = (self.batch.plan.clone(), self.batch.serve(lease)?);
+        let (plan, served) = (self.batch.plan.clone(), self.batch.serve(lease)?);
         if let Some(failure) = served.failure {
             return Ok(Err(failure));
         }
-        let report = served.reports.remove(0);
+        let report = served.reports.into_held().remove(0);
         let own = match lease {
             Lease::Setup => &plan.setup[..],
             Lease::Measure => &[],

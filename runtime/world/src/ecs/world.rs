@@ -122,21 +122,6 @@ impl World {
     }
 
     pub(super) fn empty(machine: Box<dyn Machine>, seed: u64) -> Result<Self> {
-        let (
-            registry,
-            past,
-            blueprint,
-            installed,
-            reactive,
-            waiting,
-            deferred,
-            receipts,
-            failures,
-            outbox,
-            uncommitted,
-        ) = Default::default();
-        let (past_traffic, hashes, interned, landings, spare_words, spare_parts) =
-            Default::default();
         Ok(Self {
             pool: machine.pool(),
             machine,
@@ -157,23 +142,23 @@ impl World {
             last_landing: Self::no_landing(),
             last_spawned: None,
             own_source: "the host".into(),
-            registry,
-            past,
-            blueprint,
-            installed,
-            reactive,
-            waiting,
-            deferred,
-            receipts,
-            failures,
-            outbox,
-            uncommitted,
-            past_traffic,
-            hashes,
-            interned,
-            landings,
-            spare_words,
-            spare_parts,
+            registry: Default::default(),
+            past: Default::default(),
+            blueprint: Default::default(),
+            installed: Default::default(),
+            reactive: Default::default(),
+            waiting: Default::default(),
+            deferred: Default::default(),
+            receipts: Default::default(),
+            failures: Default::default(),
+            outbox: Default::default(),
+            uncommitted: Default::default(),
+            past_traffic: Default::default(),
+            hashes: Default::default(),
+            interned: Default::default(),
+            landings: Default::default(),
+            spare_words: Default::default(),
+            spare_parts: Default::default(),
         })
     }
 

@@ -2,16 +2,11 @@
 
 use super::{Stop, World};
 use crate::executor::Pool;
-use crate::plan::{Resize, Scan, Size, Sort};
+use crate::plan::{Resize, Scan, Sort};
 
 impl World {
     pub(super) fn resize(&mut self, resize: &Resize) -> Result<(), Stop> {
-        let rows: u64 = match &resize.size {
-            Size::Slots => u64::from(self.books.slots) + 1,
-            Size::Rows(tables) => {
-                tables.iter().map(|table| u64::from(self.books.rows[table.index()])).sum()
-            }
-        };
+        let rows = resize.size.rows(&self.books);
         self.require(vec![(Pool::Rows(resize.table), rows)])?;
         self.books.rows[resize.table.index()] = rows as u32;
         self.tables[resize.table.index()].fill(vec![super::UNDEFINED; rows as usize]);

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use myriad_kernel::{Code, Error, Result};
+use rayon::prelude::*;
 
 use super::frames::{Reader, Writer};
 use super::header::Header;
@@ -15,19 +16,25 @@ use crate::{Digest, Start};
 
 /// As in PNG, the first byte and the line ending show a file that was handled as text.
 const MAGIC: &[u8; 12] = b"\x89MYRIAD\r\n\x1a\n\0";
-const FORMAT: u32 = 1;
-/// Before its parameters, a world has its digest and its seed.
+const SIGNATURE_BYTES: u64 = MAGIC.len() as u64 + 4;
+const FORMAT: u32 = 2;
 const DIGEST_WORDS: usize = 8;
-const FIRST_PARAMETER: usize = DIGEST_WORDS + 2;
+/// They come before a world's parameters.
+const SEED_WORDS: usize = 2;
+
+/// Where a snapshot's bytes go.
+pub enum Sink<'s> {
+    /// A file, which is replaced atomically and durably.
+    File(&'s Path),
+    /// Any stream.
+    Stream(&'s mut (dyn Write + Send)),
+}
 
 impl Snapshot<'_> {
     /// Writes the file, and returns once it is on the disk. Whatever stops it, the path then holds
     /// either the whole of this snapshot or what it held before.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let path = path.as_ref();
-        self.check_shape()?;
-        disk::replace(path, |file| self.write_frames(file))
-            .map_err(|error| unwritable(path, &error))
+        self.write(Sink::File(path.as_ref()), |world| self.worlds[world].digest)
     }
 
     /// Refuses a path to which [`Snapshot::save`] could not write, and changes nothing there.
@@ -36,24 +43,44 @@ impl Snapshot<'_> {
     }
 
     /// Writes the bytes of the file to any stream.
-    pub fn write_to(&self, output: impl Write + Send) -> Result<()> {
-        self.check_shape()?;
-        self.write_frames(output).map_err(|error| {
-            Error::new(Code::Io, format!("cannot write a snapshot: {error}"))
-                .help("check that there is room for it")
-        })
+    pub fn write_to(&self, mut output: impl Write + Send) -> Result<()> {
+        self.write(Sink::Stream(&mut output), |world| self.worlds[world].digest)
     }
 
-    fn write_frames(&self, mut output: impl Write + Send) -> io::Result<()> {
+    /// Each world's `digest` is taken last, while the disk catches up with the rows.
+    pub(crate) fn write(&self, sink: Sink, digest: impl Fn(usize) -> Digest + Sync) -> Result<()> {
+        self.check_shape()?;
+        match sink {
+            Sink::File(path) => {
+                disk::replace(path, |mut file| self.write_frames(&mut file, &digest))
+                    .map_err(|error| unwritable(path, &error))
+            }
+            Sink::Stream(output) => self.write_frames(output, &digest).map_err(|error| {
+                Error::new(Code::Io, format!("cannot write a snapshot: {error}"))
+                    .help("check that there is room for it")
+            }),
+        }
+    }
+
+    fn write_frames(
+        &self,
+        mut output: &mut (dyn Write + Send),
+        digest: &(dyn Fn(usize) -> Digest + Sync),
+    ) -> io::Result<()> {
         output.write_all(MAGIC)?;
         output.write_all(&FORMAT.to_le_bytes())?;
         let mut frames = Writer::new(&mut output);
         frames.bytes(toml::to_string(&Header::of(self)).map_err(io::Error::other)?.as_bytes())?;
-        let words = FIRST_PARAMETER + self.worlds[0].start.parameters.words().len();
+        let words = SEED_WORDS + self.worlds[0].start.parameters.words().len();
         let starts = (0..words).flat_map(|at| self.worlds.iter().map(move |world| world.word(at)));
         frames.words([&Vec::from_iter(starts)[..]].into_iter())?;
         let states = Vec::from_iter(self.worlds.iter().map(|world| &world.state));
         states::write(&mut frames, &self.widths(), &states)?;
+        let digests = (0..self.worlds.len()).into_par_iter().map(digest);
+        let digests: Vec<[u32; DIGEST_WORDS]> =
+            digests.map(|own| bytemuck::cast(*own.as_bytes())).collect();
+        let words = (0..DIGEST_WORDS).flat_map(|at| digests.iter().map(move |own| own[at]));
+        frames.words([&Vec::from_iter(words)[..]].into_iter())?;
         self.sections.values().try_for_each(|section| frames.bytes(section))?;
         output.flush()
     }
@@ -87,21 +114,28 @@ impl Snapshot<'static> {
     }
 
     fn read_frames(mut input: impl Read + Send, length: u64, memory_limit: u64) -> Result<Self> {
-        let length = length.saturating_sub(read_signature(&mut input)?);
+        let format = read_signature(&mut input)?;
+        let length = length.saturating_sub(SIGNATURE_BYTES);
         let mut frames = Reader::new(input, length, memory_limit);
         let header: Header = toml::from_slice(&frames.bytes()?)
             .map_err(|error| damaged(format!("its header is malformed ({})", error.message())))?;
         let ((mut snapshot, layout), worlds) = (header.outline()?, header.worlds);
         let overhead = size_of::<SavedWorld>() + 4 * layout.words();
-        let starts = frames.columns(FIRST_PARAMETER + layout.words(), worlds, overhead)?;
+        let leading = if format == 1 { DIGEST_WORDS } else { 0 };
+        let mut digests =
+            frames.columns(leading + SEED_WORDS + layout.words(), worlds, overhead)?;
+        let starts = digests.split_off(leading * worlds);
         let states = states::read(&mut frames, &snapshot.widths(), worlds)?;
+        if format > 1 {
+            digests = frames.columns(DIGEST_WORDS, worlds, 0)?;
+        }
 
         let (layout, mut words) = (Arc::new(layout), Vec::new());
         for (world, (state, files)) in states.into_iter().zip(header.inputs()).enumerate() {
             words.clear();
             words.extend(starts.iter().skip(world).step_by(worlds));
-            let (&[digest @ .., low, high], own) =
-                words.split_first_chunk::<FIRST_PARAMETER>().expect("it read them");
+            let (&[low, high], own) =
+                words.split_first_chunk::<SEED_WORDS>().expect("it read them");
             let last = snapshot.worlds.last().map(|last| &last.start.parameters);
             let parameters = match last.filter(|last| last.words() == own && *last.files() == files)
             {
@@ -109,6 +143,8 @@ impl Snapshot<'static> {
                 None => Parameters::from_words(layout.clone(), own.into(), files),
             };
             let start = Start { seed: u64::from(high) << 32 | u64::from(low), parameters };
+            let digest: [u32; DIGEST_WORDS] =
+                std::array::from_fn(|at| digests[at * worlds + world]);
             let digest = Digest::from_bytes(bytemuck::cast(digest));
             snapshot.worlds.push(SavedWorld { start, state, digest });
         }
@@ -122,17 +158,16 @@ impl Snapshot<'static> {
 impl SavedWorld<'_> {
     fn word(&self, at: usize) -> u32 {
         match at {
-            ..DIGEST_WORDS => u32::from_le_bytes(self.digest.as_bytes().as_chunks().0[at]),
-            DIGEST_WORDS..FIRST_PARAMETER => (self.start.seed >> (32 * (at - DIGEST_WORDS))) as u32,
-            _ => self.start.parameters.words()[at - FIRST_PARAMETER],
+            ..SEED_WORDS => (self.start.seed >> (32 * at)) as u32,
+            _ => self.start.parameters.words()[at - SEED_WORDS],
         }
     }
 }
 
-/// Reads the magic and the format's number, and returns their length.
-fn read_signature(input: impl Read) -> Result<u64> {
-    let (mut bytes, length) = (Vec::new(), MAGIC.len() as u64 + 4);
-    input.take(length).read_to_end(&mut bytes).map_err(|error| unreadable(&error))?;
+/// Reads the magic and the format's number, and returns that.
+fn read_signature(input: impl Read) -> Result<u32> {
+    let mut bytes = Vec::new();
+    input.take(SIGNATURE_BYTES).read_to_end(&mut bytes).map_err(|error| unreadable(&error))?;
     let Some(number) = bytes.strip_prefix(MAGIC).and_then(<[u8]>::first_chunk) else {
         return Err(match &bytes[..] {
             [] => not_a_snapshot("it is empty"),
@@ -143,7 +178,7 @@ fn read_signature(input: impl Read) -> Result<u64> {
         });
     };
     match u32::from_le_bytes(*number) {
-        FORMAT => Ok(length),
+        format @ 1..=FORMAT => Ok(format),
         0 => Err(damaged("there is no format 0")),
         newer => {
             let message = format!("it is in format {newer}, and this release reads up to {FORMAT}");

@@ -28,6 +28,7 @@ use crate::model::{Model, ModelFiles};
 use crate::plan::{Plan, WORLD_TABLE};
 use crate::{Digest, Start};
 pub use diff::Divergence;
+pub use file::Sink;
 pub use migration::{Migration, Record};
 pub(crate) use restore::refit;
 pub use states::PackedStates;
@@ -100,10 +101,31 @@ pub struct Migrated {
 impl<'a> Snapshot<'a> {
     /// A snapshot of states as an executor reads them. It copies no column.
     pub fn new(model: &Model, tick: u32, starts: &[Start], states: Vec<State<'a>>) -> Self {
+        Self::digested(model, tick, starts, states, |state| Digest::of(model.plan(false), state))
+    }
+
+    /// As [`Snapshot::new`], for one who will give [`Snapshot::write`] the digests.
+    pub(crate) fn undigested(
+        model: &Model,
+        tick: u32,
+        starts: &[Start],
+        states: &'a [State],
+    ) -> Self {
+        let states = states.iter().map(State::borrowed).collect();
+        Self::digested(model, tick, starts, states, |_| Digest::from_bytes([0; 32]))
+    }
+
+    fn digested(
+        model: &Model,
+        tick: u32,
+        starts: &[Start],
+        states: Vec<State<'a>>,
+        digest: impl Fn(&State) -> Digest + Sync,
+    ) -> Self {
         let plan = model.plan(false);
         let world = |(start, state): (&Start, State<'a>)| SavedWorld {
             start: start.clone(),
-            digest: Digest::of(plan, &state),
+            digest: digest(&state),
             state: as_saved(plan, state),
         };
         Self {

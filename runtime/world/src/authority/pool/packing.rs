@@ -131,10 +131,9 @@ impl Pool {
         let new = new.iter().map(|member| member.job.first_state(model));
         let states = held.into_iter().map(|state| Ok(Some(state))).chain(new);
         let states: Vec<Option<State>> = states.collect::<Result<_>>()?;
-        let starts: Vec<Start> = self.members.iter().map(|own| own.job.start.clone()).collect();
-        let (plan, backend) = (model.plan(self.backend.fuses()).clone(), self.backend.clone());
+        let starts = self.members.iter().map(|own| own.job.start.clone()).collect();
         let state = |world: usize| states[world].as_ref();
-        Ok(Batch::start_each(model, plan, backend, &starts, &state, self.limits.memory)?.0)
+        Ok(Batch::start(model, self.backend.clone(), &starts, &state, self.limits.memory)?.0)
     }
 
     /// Something of the state of each of these worlds, which are in order.
