@@ -7,6 +7,7 @@ mod components;
 mod goblins;
 mod hosting;
 mod inspection;
+mod ledger;
 mod naive;
 mod observers;
 mod queries;

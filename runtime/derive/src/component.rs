@@ -125,7 +125,7 @@ impl Options {
             "default" => self.has_default = true,
             "name" => self.name = Some(text()?.value()),
             "presentation" | "tracked" => self.settings.push(quote!(metadata.#key = true;)),
-            "write" => self.settings.push(choice("WritePolicy", ["Direct", "Command", "Immutable"])?),
+            "write" => self.settings.push(choice("WritePolicy", ["Direct", "Command", "Immutable", "Ledger"])?),
             "visibility" => self.settings.push(choice("Visibility", ["Public", "Refinement", "Private"])?),
             "channel" => {
                 let channel = text()?;

@@ -121,3 +121,11 @@ impl fmt::Debug for Error {
 }
 
 impl std::error::Error for Error {}
+
+#[cfg(feature = "kernel")]
+impl From<Error> for myriad_kernel::Error {
+    fn from(Error { code, message }: Error) -> Self {
+        let same = myriad_kernel::Code::ALL.iter().find(|own| own.as_str() == code.as_str());
+        Self::new(*same.expect("the runtime has every code"), message).help(code.remedy())
+    }
+}

@@ -70,6 +70,14 @@ impl Proposal {
         self.restores
     }
 
+    /// The topics that it has effects in, in order.
+    pub fn topics(&self) -> impl Iterator<Item = &str> {
+        let mut last = None;
+        self.sections()
+            .map(|section| section.topic)
+            .filter(move |own| last.replace(*own) != Some(*own))
+    }
+
     /// What it does to facts: by topic, and in each the tombstones first.
     pub fn changes(&self) -> impl Iterator<Item = Change<'_>> {
         self.sections().flat_map(changes_of)

@@ -33,6 +33,7 @@ pub use myriad_cpu::Lanes;
 pub use myriad_formats as formats;
 pub use myriad_kernel::ir::Profile;
 pub use myriad_kernel::{Code, Error, Location, Result};
+pub use myriad_ledger as ledger;
 pub use myriad_world::ecs::{self, World};
 pub use myriad_world::executor::{State, Traffic};
 pub use myriad_world::snapshot::{self, Snapshot};

@@ -216,8 +216,22 @@ impl Definition {
         Err(Error::new(Code::InvalidValue, message).help("clamp the value, or widen its `range`"))
     }
 
+    /// Whether only the ledger may give it, change it or take it away.
+    pub(crate) fn is_owned(&self) -> bool {
+        self.metadata.write == WritePolicy::Ledger
+    }
+
+    pub(crate) fn refuse_if_owned(&self) -> Result<()> {
+        if !self.is_owned() {
+            return Ok(());
+        }
+        Err(Error::new(Code::SystemAccess, format!("`{}` belongs to the ledger", self.name()))
+            .help("commit a fact about the entity, and admit its receipt"))
+    }
+
     /// Refuses a change after birth that its write policy forbids.
     pub(crate) fn check_write(&self, is_in_place: bool) -> Result<()> {
+        self.refuse_if_owned()?;
         let (why, help) = match self.metadata.write {
             WritePolicy::Immutable => ("is immutable", "give it to an entity at birth"),
             WritePolicy::Command if is_in_place => {

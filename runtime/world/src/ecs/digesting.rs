@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::World;
 use super::registry::{LabelId, Registry};
-use super::store::{Block, CHUNK_ROWS, FREE, Generation, Role, Table};
+use super::store::{Block, CHUNK_ROWS, FREE, Generation, Progress, Role, Table};
 use crate::digest::{BLOCK_ROWS, Digest, Digester, Hashed, of_free_ids};
 use crate::plan::WORLD_TABLE;
 
@@ -30,7 +30,7 @@ impl World {
         if self.store.has_orphans {
             self.fetch_ids()?;
         }
-        let Self { store, registry, hashes, pool, model, .. } = self;
+        let Self { store, registry, hashes, pool, model, ledger, .. } = self;
         let extras =
             model.as_ref().map_or(&[][..], |model| &model.plan(false).table(WORLD_TABLE).columns);
         let since = std::mem::replace(&mut hashes.taken, store.seal());
@@ -141,6 +141,16 @@ impl World {
                 hashes.sparse.insert(id, hasher.finalize());
             }
             digester.add_sparse(label.name(), hashes.sparse[&id]);
+        }
+        if let Some(ledger) = ledger {
+            // In a replay the ledger itself is ahead.
+            let Progress { committed, admitted } = store.progress;
+            let last = ledger.log()[..committed as usize].last();
+            let head = last.map_or(ledger.origin(), |entry| entry.receipt.head());
+            digester.add_sparse(
+                "(ledger)",
+                blake3::hash(&[&head.0[..], &admitted.to_le_bytes()].concat()),
+            );
         }
         Ok(digester.finish())
     }

@@ -47,6 +47,7 @@ impl World {
 
     /// That of the kind among `labels`, or else one that is named after them.
     pub(super) fn table_of(&mut self, labels: &[LabelId]) -> Result<usize> {
+        labels.iter().try_for_each(|label| self.registry[*label].definition.refuse_if_owned())?;
         let mut sorted = labels.to_vec();
         sorted.sort_by_key(|label| self.registry[*label].name());
         if let Some(twice) = sorted.windows(2).find(|pair| pair[0] == pair[1]) {

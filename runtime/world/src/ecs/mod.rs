@@ -24,6 +24,7 @@ mod hooks;
 mod install;
 mod keys;
 mod kinds;
+mod ledger;
 mod past;
 mod plugin;
 mod query;

@@ -73,6 +73,7 @@ impl World {
         }
         self.note_edits()?;
         self.go_back(tick).inspect_err(|_| _ = self.go_back(last))?;
+        self.forget_later_commits();
         self.past.eras.retain(|era| era.history.first_tick() <= tick);
         let era = self.past.eras.last_mut().expect("the tick is in one");
         era.history.forget_after(tick);

@@ -130,7 +130,7 @@ impl Label {
     /// Call it after any change.
     pub fn refresh(&mut self) {
         let Definition { metadata, rules, .. } = &*self.definition;
-        let is_free = metadata.write != WritePolicy::Immutable
+        let is_free = matches!(metadata.write, WritePolicy::Direct | WritePolicy::Command)
             && rules.ranges.is_empty()
             && !self.is_sparse();
         self.is_plain = is_free

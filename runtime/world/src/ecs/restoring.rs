@@ -21,7 +21,7 @@ use super::saving::{HostState, SECTION};
 /// Makes a sparse component from the bytes of an older version.
 pub(super) type SparseMigration = Arc<dyn Fn(&[u8]) -> postcard::Result<Object> + Send + Sync>;
 
-fn invalid(why: impl std::fmt::Display) -> Error {
+pub(super) fn invalid(why: impl std::fmt::Display) -> Error {
     Error::new(Code::Snapshot, format!("the snapshot is not valid: {why}"))
         .help("use the original, with the program that saved it")
 }
@@ -53,6 +53,7 @@ impl World {
             )
             .help("resume it as a `Simulation`"));
         }
+        let (ledger, progress) = super::ledger::saved_in(snapshot)?;
         self.model()?;
         self.leave_device()?;
         let second = self.store.emptied();
@@ -67,6 +68,8 @@ impl World {
         let outcome = pool.install(|| self.take_state(snapshot));
         match outcome {
             Ok(_) => {
+                self.ledger = ledger;
+                self.store.set_progress(progress);
                 self.past.clear();
                 self.interned.clear();
                 self.receipts.clear();

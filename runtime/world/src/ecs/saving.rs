@@ -51,6 +51,7 @@ impl World {
         self.fetch(|_, _| true)?;
         self.fetch_ids()?;
         let section = postcard::to_allocvec(&self.host_state()?).expect("it is plain data");
+        let sections = self.ledger_sections().chain([(SECTION.into(), section.into())]).collect();
         let (_, mut books) = model.constants().found(
             model.declarations(),
             self.start.seed,
@@ -95,11 +96,7 @@ impl World {
         let snapshot = self.pool.install(|| {
             Snapshot::new(&model, tick, start, vec![State { tick, books, tables, free }])
         });
-        Ok(Snapshot {
-            migrations: self.migrated.clone(),
-            sections: [(SECTION.into(), section.into())].into(),
-            ..snapshot
-        })
+        Ok(Snapshot { migrations: self.migrated.clone(), sections, ..snapshot })
     }
 
     /// Writes its snapshot to a file: all of it, durably, or nothing.

@@ -103,6 +103,7 @@ impl Permit {
                         &unmet
                     }
                 };
+                definition.refuse_if_owned()?;
                 if !matches!(command.verb, Verb::Spawn | Verb::Write { .. }) {
                     if !self.is_unlimited && label.is_none_or(|label| !self.edits.contains(&label))
                     {

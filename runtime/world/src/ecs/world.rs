@@ -57,6 +57,7 @@ pub struct World {
     pub(super) registry: Registry,
     pub(super) store: Store,
     pub(super) past: Past,
+    pub(super) ledger: Option<myriad_ledger::Ledger>,
     /// The migrations that it has been through.
     pub(super) migrated: Vec<Migrated>,
 
@@ -143,6 +144,7 @@ impl World {
             start: Start { seed, parameters: Parameters::default() },
             store: Store::new()?,
             migrated: Vec::new(),
+            ledger: None,
             model: None,
             is_plan_stale: false,
             engine: None,

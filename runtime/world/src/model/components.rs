@@ -21,6 +21,8 @@ pub enum WritePolicy {
     Command,
     /// Never. It is given at birth, and stays until death.
     Immutable,
+    /// Only by admitting a receipt of the world's ledger. No entity is born with it.
+    Ledger,
 }
 
 /// The widest audience that may be shown a component.

@@ -119,9 +119,16 @@ impl Usage {
             Err(manifest.error(name, Code::SystemAccess, format!("`{name}` {what}")).help(help))
         };
         let is_for_show = |label: &str| manifest.metadata(label).presentation;
+        let is_owned = |label: &&String| manifest.metadata(label).write == WritePolicy::Ledger;
+        if let Some(label) = self.writes.iter().chain(&self.edits).find(is_owned) {
+            return refuse(
+                format!("would change `{label}`, which belongs to the ledger"),
+                "emit an event, and have the host commit the change",
+            );
+        }
         for label in &self.writes {
             match manifest.metadata(label).write {
-                WritePolicy::Direct => {}
+                WritePolicy::Direct | WritePolicy::Ledger => {}
                 WritePolicy::Command => {
                     return refuse(
                         format!("writes `{label}` in place, and only a command may change that"),

@@ -29,6 +29,13 @@ pub(crate) const WORLD: usize = 0;
 /// The ids that wait to be used again, as a table.
 pub(crate) const FREE: usize = 1;
 
+/// How many commits the world's ledger has, and how many of those its components show.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Progress {
+    pub committed: u64,
+    pub admitted: u64,
+}
+
 pub(crate) struct Store {
     pub tick: u32,
     /// How many slots have ever been issued.
@@ -44,6 +51,9 @@ pub(crate) struct Store {
     pub sparse: BTreeMap<LabelId, AtomicRefCell<SparseSet>>,
     pub channels: BTreeMap<LabelId, Channel>,
     pub keys: Keys,
+    pub progress: Progress,
+    /// When that last changed.
+    progressed: Generation,
     /// Each parent with each of its children. It follows from `ChildOf`, and is built when needed.
     pub family: Option<BTreeSet<(Entity, Entity)>>,
     pub now: Generation,
@@ -76,6 +86,8 @@ impl Store {
             sparse,
             channels,
             keys,
+            progress: Progress::default(),
+            progressed: 0,
             family: None,
             now: 1,
             change_tick: None,
@@ -99,6 +111,10 @@ impl Store {
     pub fn seal(&mut self) -> Generation {
         self.now += 1;
         self.now - 1
+    }
+
+    pub fn set_progress(&mut self, progress: Progress) {
+        (self.progress, self.progressed) = (progress, self.now);
     }
 
     /// Call it after a change of `order`.

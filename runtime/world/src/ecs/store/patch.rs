@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use myriad_kernel::Result;
 
-use super::{BlockId, Entry, Generation, Store, stretches};
+use super::{BlockId, Entry, Generation, Progress, Store, stretches};
 use crate::ecs::Entity;
 use crate::ecs::events::Channel;
 use crate::ecs::registry::LabelId;
@@ -18,6 +18,7 @@ pub(crate) struct Patch {
     sparse: Vec<SparsePatch>,
     channels: BTreeMap<LabelId, Channel>,
     keys: Vec<(u32, String)>,
+    progress: Progress,
 }
 
 struct TablePatch {
@@ -62,7 +63,7 @@ impl Store {
             let (moved, mut blocks) = table.blocks();
             moved.latest > since || blocks.any(|(_, block)| block.written.latest > since)
         };
-        self.keys.latest > since
+        self.keys.latest.max(self.progressed) > since
             || self.tables.iter_mut().any(is_changed)
             || self.sparse.values_mut().any(|set| set.get_mut().latest > since)
             || self.channels.values().any(|channel| channel.latest > since)
@@ -114,6 +115,7 @@ impl Store {
             sparse: sparse.collect(),
             channels: self.channels.clone(),
             keys,
+            progress: self.progress,
         }
     }
 
@@ -161,6 +163,7 @@ impl Store {
             set.touch_all(now);
         }
         patch.keys.iter().for_each(|(tick, key)| self.keys.remember(*tick, key, now));
+        self.set_progress(patch.progress);
         (self.tick, self.slots, self.channels) = (patch.tick, patch.slots, patch.channels.clone());
         (self.directory, self.family, self.has_orphans) = (Default::default(), None, true);
         Ok(())

@@ -161,6 +161,9 @@ impl Table {
         label: &Label,
         first: Option<Vec<u32>>,
     ) -> Result<usize> {
+        if first.is_some() {
+            label.definition.refuse_if_owned()?;
+        }
         let words = self.parts.iter().map(|part| part.words).sum::<usize>() + label.words;
         if words > MOST_COLUMNS {
             let message = format!(
