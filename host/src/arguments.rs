@@ -15,7 +15,7 @@ use crate::terminal;
 /// A model, with its parameters.
 #[derive(Args)]
 pub struct ModelArguments {
-    /// A bundled model's name, a model's folder, or its model.toml
+    /// A bundled model's name, a model's folder or its model.toml, or a recipe file
     model: PathBuf,
     /// Set a parameter, or an input's file; a vector takes NAME=1,2
     #[arg(long, value_name = "NAME=VALUE")]

@@ -61,6 +61,15 @@ pub const MODELS: &[BundledModel] = bundled![
     "wright-fisher"
 ];
 
+/// The bundled models that are compiled from recipes: each one's name, and its `recipe.toml`.
+pub const RECIPES: &[(&str, &str)] =
+    &[("particles", include_str!("../models/particles/recipe.toml"))];
+
+/// The name of every bundled model.
+pub fn bundled_names() -> impl Iterator<Item = &'static str> {
+    MODELS.iter().map(|model| model.name).chain(RECIPES.iter().map(|(name, _)| *name))
+}
+
 /// The model that a device must run exactly before it may run the strict profile.
 pub const SELF_TEST: BundledModel = BundledModel {
     name: "self-test",

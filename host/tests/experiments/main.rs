@@ -4,6 +4,7 @@
 mod common;
 mod outputs;
 #[cfg(unix)]
+mod recipes;
 mod slurm;
 mod sweeps;
 #[cfg(unix)]

@@ -38,6 +38,7 @@ codes! {
     ModelNotFound = "E_MODEL_NOT_FOUND": "The name is neither a bundled model nor a model's folder.",
     Manifest = "E_MANIFEST": "`model.toml` is malformed.",
     UnknownKey = "E_UNKNOWN_KEY": "`model.toml` has a key that means nothing.",
+    Recipe = "E_RECIPE": "A recipe has mistakes, each of which has a code of its own.",
     Syntax = "E_WGSL_SYNTAX": "The WGSL does not parse.",
     Type = "E_WGSL_TYPE": "The WGSL does not type-check.",
     ReservedWord = "E_RESERVED_WORD": "A name is one that WGSL or Myriad reserves.",

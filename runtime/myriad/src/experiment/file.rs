@@ -143,14 +143,13 @@ impl Experiment {
         }
         let file = read_source(path)?;
         let keys: toml::Table = parse(&file)?;
-        if ["systems", "kinds", "grids"].iter().any(|key| keys.contains_key(*key)) {
+        if ["systems", "kinds", "grids", "recipe"].iter().any(|key| keys.contains_key(*key)) {
             return Ok(Self::of_model(path));
         }
         let mut own: Self = parse(&file)?;
         let folder = path.parent().unwrap_or(Path::new(""));
-        let is_bundled = |model: &PathBuf| {
-            myriad_shaders::MODELS.iter().any(|own| model.as_os_str() == own.name)
-        };
+        let is_bundled =
+            |model: &PathBuf| myriad_shaders::bundled_names().any(|name| model.as_os_str() == name);
         let model = own.model.as_mut().filter(|model| !is_bundled(model));
         for path in [model, own.from.as_mut(), own.design.as_mut().map(|own| &mut own.file)] {
             path.into_iter().for_each(|path| *path = folder.join(&*path));

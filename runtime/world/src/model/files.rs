@@ -5,7 +5,9 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use myriad_kernel::{Code, Error, Result, SourceFile, closest_name};
-use myriad_shaders::MODELS;
+use myriad_shaders::{MODELS, RECIPES, bundled_names};
+
+use super::recipes;
 
 const MANIFEST_NAME: &str = "model.toml";
 const LARGEST_FILE: u64 = 1 << 20;
@@ -36,17 +38,26 @@ impl ModelFiles {
 
     /// The bundled models.
     pub fn bundled() -> impl Iterator<Item = Self> {
-        MODELS.iter().map(|model| Self {
-            name: model.name.into(),
-            ..Self::from_text(model.manifest, model.code)
-        })
+        bundled_names().filter_map(|name| Self::bundled_as(name.as_ref()))
     }
 
-    /// Reads a bundled model by its name, or a user's by its folder or its `model.toml`.
+    fn bundled_as(name: &Path) -> Option<Self> {
+        let name = name.to_str()?;
+        if let Some((_, text)) = RECIPES.iter().find(|(own, _)| *own == name) {
+            let compiled = recipes::compile(name, &SourceFile::new(recipes::FILE_NAME, text));
+            return Some(compiled.expect("the bundled recipes are valid"));
+        }
+        let model = MODELS.iter().find(|model| model.name == name)?;
+        Some(Self { name: name.into(), ..Self::from_text(model.manifest, model.code) })
+    }
+
+    /// Reads a bundled model by its name, or a user's by its folder, its `model.toml` or its recipe.
     pub fn find(model: impl AsRef<Path>) -> Result<Self> {
         let path = model.as_ref();
-        let bundled = Self::bundled().find(|bundled| path.as_os_str() == &*bundled.name);
-        let in_folder = path.join(MANIFEST_NAME);
+        let bundled = Self::bundled_as(path);
+        let mut in_folder =
+            [MANIFEST_NAME, recipes::FILE_NAME].into_iter().map(|name| path.join(name));
+        let in_folder = in_folder.find(|file| file.is_file()).unwrap_or_default();
         match bundled {
             // The user's own copy must not be passed over in silence, nor change what a name means.
             Some(bundled) if in_folder.is_file() => {
@@ -64,6 +75,10 @@ impl ModelFiles {
     }
 
     fn read(manifest: &Path) -> Result<Self> {
+        let text = read_text(manifest)?;
+        if recipes::is_recipe(&text) {
+            return recipes::compile(&recipes::name_of(manifest), &text);
+        }
         let folder = manifest.parent().filter(|folder| !folder.as_os_str().is_empty());
         let listed = folder.unwrap_or(Path::new("."));
         let entries =
@@ -88,7 +103,7 @@ impl ModelFiles {
         let whole = listed.canonicalize().map_err(|error| unreadable(listed, &error))?;
         let name =
             whole.file_name().map_or("model".into(), |name| name.to_string_lossy().into_owned());
-        Ok(Self { name, manifest: read_text(manifest)?, parts: Vec::new(), code })
+        Ok(Self { name, manifest: text, parts: Vec::new(), code })
     }
 }
 
@@ -126,7 +141,7 @@ fn not_found(path: &Path) -> Error {
         true => format!("`{shown}` is not a model's folder or its `{MANIFEST_NAME}`"),
         false => format!("there is no bundled model, folder or file named `{shown}`"),
     };
-    let help = match closest_name(&shown, MODELS.iter().map(|model| model.name)) {
+    let help = match closest_name(&shown, bundled_names()) {
         Some(closest) => format!("did you mean `{closest}`?"),
         None => format!(
             "give a folder that holds `{MANIFEST_NAME}`, or a name that `myriad models` lists"

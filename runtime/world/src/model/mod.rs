@@ -17,6 +17,7 @@ mod optional;
 pub(crate) mod order;
 mod parameters;
 pub(crate) mod policy;
+mod recipes;
 pub(crate) mod schema;
 pub(crate) mod space;
 pub(crate) mod tolerances;
