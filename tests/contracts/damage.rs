@@ -53,9 +53,9 @@ fn a_file_that_was_handled_as_text_says_so() {
 
 #[test]
 fn a_newer_format_says_so() {
-    let error = refusal(&[&bytes_of(&sample())[..12], &[2, 0, 0, 0], b"anything"].concat());
+    let error = refusal(&[&bytes_of(&sample())[..12], &[3, 0, 0, 0], b"anything"].concat());
     assert!(
-        error.message().ends_with("it is in format 2, and this release reads up to 1"),
+        error.message().ends_with("it is in format 3, and this release reads up to 2"),
         "{error}"
     );
 }

@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod outputs;
+mod recipes;
 #[cfg(unix)]
 mod slurm;
 mod sweeps;
