@@ -115,6 +115,10 @@ impl LineFile {
         self.mark.bytes == 0
     }
 
+    pub fn bytes(&self) -> u64 {
+        self.mark.bytes
+    }
+
     /// Adds whole lines. They reach the file at once, so a later error loses none of them.
     pub fn append(&mut self, lines: &[u8]) -> Result<()> {
         let (known, new) = lines.split_at(self.ahead.min(lines.len() as u64) as usize);

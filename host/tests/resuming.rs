@@ -279,3 +279,18 @@ mod ended_from_outside {
         assert_ends_as_one_run(here, 60);
     }
 }
+
+#[test]
+fn a_projection_goes_on_with_the_deltas_of_a_run_that_never_stopped() {
+    let (folder, small) = (workspace(), "walkers --set founders=50 --worlds 2 --every 2");
+    let folder = folder.path();
+    succeeds(folder, &format!("run {small} --ticks 8 --project whole.jsonl"));
+    succeeds(folder, &format!("run {small} --ticks 3 --project parts.jsonl --save s"));
+    fails(folder, "resume s --until 8 --project parts.jsonl --audience private", "E_IO");
+    succeeds(folder, "resume s --until 8 --every 2 --project parts.jsonl");
+    let [whole, parts] = ["whole", "parts"]
+        .map(|name| fs::read_to_string(folder.join(format!("{name}.jsonl"))).unwrap());
+    assert_eq!((whole.lines().count(), whole.matches("\"format\":1").count()), (10, 2));
+    assert_eq!(whole, parts);
+    fails(folder, "run walkers --project other.jsonl --channel motion", "E_UNKNOWN_NAME");
+}

@@ -146,7 +146,7 @@ fn the_ledger_goes_through_saves_and_rewinds_on_every_device() -> Result<()> {
             world.step(1)?;
             promote(world, ada, 100);
             world.step(1)?;
-            assert_eq!([world.get(ada)?, world.get(bob)?], [A(104), A(20)]);
+            assert_eq!([world.get::<A>(ada)?, world.get(bob)?], [A(104), A(20)]);
             world.digest()
         };
         digests.push(go_on(&mut world)?);

@@ -1,6 +1,7 @@
 //! The files that a run writes as it goes, and at its end.
 
 mod grids;
+mod projection;
 mod stream;
 mod trace;
 
@@ -17,6 +18,7 @@ use crate::chart::{Chart, Column, Line, Plot, PlotArguments};
 use crate::terminal::counted;
 use crate::{events_file, output};
 use grids::GridFiles;
+use projection::{Projection, ProjectionArguments};
 use stream::{CheckedStream, Stream};
 use trace::TraceFile;
 
@@ -25,7 +27,7 @@ pub struct OutputArguments {
     /// Write the metrics of every tick to this .csv or .parquet file
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
-    /// Keep the metrics of every N-th tick only
+    /// Keep the metrics and the projection of every N-th tick only
     #[arg(long, value_name = "N", default_value_t = NonZeroU32::MIN)]
     every: NonZeroU32,
     /// Write the events that systems emit to this .csv, .parquet or .jsonl file
@@ -42,6 +44,8 @@ pub struct OutputArguments {
     state_every: Option<NonZeroU32>,
     #[command(flatten)]
     plot: PlotArguments,
+    #[command(flatten)]
+    projection: ProjectionArguments,
     /// Record the run in this JSON file, from which `myriad verify` repeats it
     #[arg(long, value_name = "FILE")]
     manifest: Option<PathBuf>,
@@ -70,6 +74,7 @@ pub struct Outputs<S = Stream> {
     metrics: Option<S>,
     events: Option<S>,
     tables: Vec<(TableView, S)>,
+    projection: Option<Projection<S>>,
     rest: Rest,
 }
 
@@ -101,7 +106,10 @@ impl OutputArguments {
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         let named = self.table.iter().chain(&self.grid).map(|(_, path)| path);
         let own = self.out.iter().chain(&self.events).chain(named).chain(&self.manifest);
-        own.chain(&self.trace).map(PathBuf::as_path).chain(self.plot.path())
+        own.chain(&self.trace)
+            .map(PathBuf::as_path)
+            .chain(self.plot.path())
+            .chain(self.projection.path())
     }
 
     /// Refuses what cannot or should not be written, before any work is done.
@@ -153,6 +161,7 @@ impl OutputArguments {
             tables: self.table.iter().map(table).collect::<Result<_>>()?,
             metrics: self.out.as_ref().map(metrics).transpose()?,
             events: self.events.as_ref().map(events).transpose()?,
+            projection: self.projection.check(model, past)?,
             rest,
         })
     }
@@ -183,7 +192,7 @@ impl CheckedOutputs {
         until: u32,
         save: Option<&Path>,
     ) -> Result<Outputs> {
-        let Self { metrics, events, tables, mut rest } = self;
+        let Self { metrics, events, tables, projection, mut rest } = self;
         let (model, starts) = (simulation.model(), simulation.starts());
         let may_exist = rest.overwrite || rest.snapshot.is_some();
         for grid in &rest.grids {
@@ -207,6 +216,7 @@ impl CheckedOutputs {
             tables: tables.collect::<Result<_>>()?,
             metrics: metrics.map(CheckedStream::open).transpose()?,
             events: events.map(CheckedStream::open).transpose()?,
+            projection: projection.map(|own| own.open(simulation.starts().len())).transpose()?,
             rest,
         };
         outputs.write(simulation, &[]).map(|()| outputs)
@@ -225,7 +235,8 @@ impl Outputs {
 
     /// The most ticks that may run from `tick` before they are written again.
     pub fn ticks_to_next(&self, tick: u32) -> u32 {
-        let sparse = (self.want_metrics() && !self.are_listening()).then_some(self.rest.every);
+        let sparse = (self.projection.is_some() || self.want_metrics() && !self.are_listening())
+            .then_some(self.rest.every);
         let stops = sparse.into_iter().chain(self.rest.state_every);
         stops.map(|every| every.get() - tick % every).min().unwrap_or(u32::MAX)
     }
@@ -244,6 +255,9 @@ impl Outputs {
         if self.want_metrics() && tick % self.rest.every == 0 && self.rest.measured < Some(tick) {
             let measurement = simulation.measure()?;
             self.write_metrics(simulation, &measurement)?;
+        }
+        if let Some(projection) = self.projection.as_mut().filter(|_| tick % self.rest.every == 0) {
+            projection.write(simulation)?;
         }
         if self.rest.state_every.is_some_and(|every| tick % every == 0) {
             self.write_state(simulation)?;
@@ -314,7 +328,8 @@ impl Outputs {
 
     fn streams(&mut self) -> impl Iterator<Item = &mut Stream> {
         let tables = self.tables.iter_mut().map(|(_, stream)| stream);
-        self.metrics.iter_mut().chain(&mut self.events).chain(tables)
+        let projection = self.projection.iter_mut().map(|own| &mut own.stream);
+        self.metrics.iter_mut().chain(&mut self.events).chain(tables).chain(projection)
     }
 
     /// Puts them on the disk, and returns the sections from which a resumed run continues them.
@@ -324,13 +339,14 @@ impl Outputs {
 
     /// Ends the files, and writes those that tell of the run as a whole.
     pub fn finish(self, simulation: &mut Simulation, until: u32) -> Result<()> {
-        let Self { metrics, events, tables, mut rest } = self;
+        let Self { metrics, events, tables, projection, mut rest } = self;
         // The run that goes on from an unfinished one will need their names.
         if simulation.tick() < until {
             rest.manifest = None;
             rest.plot.take_if(|_| rest.saves);
         }
-        let tables = tables.into_iter().map(|(_, stream)| stream);
+        let tables =
+            tables.into_iter().map(|(_, stream)| stream).chain(projection.map(|own| own.stream));
         // One file that cannot be ended is no reason to leave the others unreadable.
         let ended: Vec<Result<()>> =
             metrics.into_iter().chain(events).chain(tables).map(Stream::finish).collect();

@@ -4,6 +4,7 @@
 //! its rows go to a CSV file beside it, and are packed at the end.
 
 use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use myriad::formats::{
@@ -152,6 +153,18 @@ impl Stream {
             Sink::Lines(file, _) if !lines.is_empty() => file.append(lines),
             _ => Ok(()),
         }
+    }
+
+    /// Gives `visit` each line that a file which is continued had when its run was saved.
+    pub fn each_line_so_far(&self, mut visit: impl FnMut(&str) -> Result<()>) -> Result<()> {
+        let (Sink::Lines(file, _), path) = (&self.sink, &self.outline.path) else { return Ok(()) };
+        if file.is_empty() {
+            return Ok(());
+        }
+        let saved = File::open(path).map_err(|error| unwritable(path, &error))?.take(file.bytes());
+        BufReader::new(saved)
+            .lines()
+            .try_for_each(|line| visit(&line.map_err(|error| unwritable(path, &error))?))
     }
 
     pub fn flush(&mut self) -> Result<()> {

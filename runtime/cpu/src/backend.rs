@@ -15,6 +15,7 @@ use crate::across::{Across, Layout};
 use crate::batch::Batch;
 use crate::cache::Cache;
 use crate::compiler::Compiler;
+use crate::libraries::Libraries;
 use crate::prelude::abi::MOST_LANES;
 use crate::program::Program;
 use crate::storage::Storage;
@@ -34,8 +35,7 @@ pub struct CpuOptions {
 /// The device that compiles kernels with `rustc`, and runs them on the current rayon pool.
 #[derive(Debug)]
 pub struct Cpu {
-    compiler: Compiler,
-    cache: Option<Cache>,
+    libraries: Libraries,
     chunk_rows: Option<usize>,
 }
 
@@ -52,8 +52,7 @@ impl Cpu {
                 .help("leave the choice of lanes to the runtime"));
         }
         Ok(Self {
-            compiler: Compiler::find(lanes)?,
-            cache: Cache::open(options.cache),
+            libraries: Libraries::new(Compiler::find(lanes)?, Cache::open(options.cache)),
             chunk_rows: options.chunk_rows.map(|rows| MOST_LANES.max(rows as usize)),
         })
     }
@@ -68,11 +67,11 @@ impl Cpu {
 
     /// The instruction set that its kernels use.
     pub fn lanes(&self) -> Lanes {
-        self.compiler.lanes()
+        self.libraries.compiler.lanes()
     }
 
     fn build(&self, plan: Arc<Plan>, status: Option<ColumnId>) -> Result<Program> {
-        Program::build(plan, status, &self.compiler, self.cache.as_ref())
+        Program::build(plan, status, &self.libraries)
     }
 
     fn across(
@@ -89,6 +88,10 @@ impl Cpu {
 }
 
 impl Backend for Cpu {
+    fn kernels_compiled(&self) -> usize {
+        self.libraries.compiled()
+    }
+
     fn bytes(&self, plan: &Plan, room: &Room) -> u64 {
         if let Some(layout) = Layout::of(plan) {
             return 4 * layout.columns() as u64;

@@ -12,6 +12,7 @@ mod index;
 mod join;
 mod lanes;
 mod lasting;
+mod libraries;
 mod loans;
 mod pass;
 mod prelude;

@@ -110,9 +110,9 @@ impl Options {
     fn read(&mut self, option: &ParseNestedMeta) -> Result<()> {
         let key = option.path.require_ident()?;
         let text = || option.value()?.parse::<LitStr>();
-        let choice = |ty: &str, choices: [&str; 3]| {
+        let choice = |ty: &str, choices: &[&str]| {
             let chosen = text()?;
-            let found = choices.into_iter().find(|choice| choice.to_lowercase() == chosen.value());
+            let found = choices.iter().find(|choice| choice.to_lowercase() == chosen.value());
             let unknown = || {
                 Error::new_spanned(&chosen, format!("the choices are {choices:?}").to_lowercase())
             };
@@ -125,8 +125,8 @@ impl Options {
             "default" => self.has_default = true,
             "name" => self.name = Some(text()?.value()),
             "presentation" | "tracked" => self.settings.push(quote!(metadata.#key = true;)),
-            "write" => self.settings.push(choice("WritePolicy", ["Direct", "Command", "Immutable", "Ledger"])?),
-            "visibility" => self.settings.push(choice("Visibility", ["Public", "Refinement", "Private"])?),
+            "write" => self.settings.push(choice("WritePolicy", &["Direct", "Command", "Immutable", "Ledger"])?),
+            "visibility" => self.settings.push(choice("Visibility", &["Public", "Refinement", "Private"])?),
             "channel" => {
                 let channel = text()?;
                 self.settings.push(quote!(metadata.channels.push(#channel.into());));

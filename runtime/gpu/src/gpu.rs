@@ -99,6 +99,10 @@ impl Backend for Gpu {
         Gpu::copy_bandwidth(self)
     }
 
+    fn kernels_compiled(&self) -> usize {
+        self.device.pipelines.compiled.load(std::sync::atomic::Ordering::Relaxed)
+    }
+
     fn destroy(&self) {
         self.device.raw.destroy();
     }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::num::NonZeroU64;
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use myriad_kernel::Result;
@@ -28,6 +29,7 @@ struct Pipeline {
 pub struct Pipelines {
     stages: Mutex<HashMap<String, Pipeline>>,
     relocate: OnceLock<Result<wgpu::ComputePipeline>>,
+    pub compiled: AtomicUsize,
 }
 
 impl Pipelines {
@@ -56,6 +58,7 @@ impl Pipelines {
             ..Default::default()
         });
         let raw = compile(device, stage.name, &stage.source, Some(&layout))?;
+        self.compiled.fetch_add(1, Ordering::Relaxed);
         let pipeline = Pipeline { raw, bindings };
         let mut cache = self.cache();
         if cache.len() >= MOST_CACHED {

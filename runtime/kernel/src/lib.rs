@@ -13,8 +13,8 @@ pub mod print;
 
 pub use error::{Code, Error, Location, Result, SourceFile, closest_name};
 pub use front::{
-    Field, Function, Layout, Parameter, Program, Scalar, Source, is_reserved, library_exports,
-    share_structs, with_deep_stack,
+    Declaration, Field, Function, Layout, Parameter, Program, Scalar, Source, is_reserved,
+    library_exports, outline, share_structs, with_deep_stack,
 };
 pub use interpret::{Fault, Interpreter, Machine};
 pub use lower::{Argument, Branch, Emitter, Host, Run, Variable, Walk};

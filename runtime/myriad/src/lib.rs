@@ -34,14 +34,15 @@ pub use myriad_formats as formats;
 pub use myriad_kernel::ir::Profile;
 pub use myriad_kernel::{Code, Error, Location, Result};
 pub use myriad_ledger as ledger;
+pub use myriad_recipe as recipe;
 pub use myriad_world::ecs::{self, World};
 pub use myriad_world::executor::{State, Traffic};
 pub use myriad_world::snapshot::{self, Snapshot};
 pub use myriad_world::{
     Budget, Class, Columns, Difference, Digest, Event, Finding, GridView, Health, InputFile, Loss,
-    MOST_WORLDS, Measurement, Metadata, MetricValue, Mismatch, Model, ModelFiles, OnFailure,
-    Outcome, Parameters, Reason, Start, Starts, Storage, TableView, Visibility, WritePolicy,
-    explain, stats, trace,
+    MOST_WORLDS, Measurement, Metadata, MetricValue, Mismatch, Model, ModelCompiler, ModelFiles,
+    OnFailure, Outcome, Parameters, Reason, Start, Starts, Storage, TableView, Visibility,
+    WritePolicy, explain, projection, stats, trace,
 };
 pub use runtime::{Device, Options, Runtime, Tuning};
 pub use simulation::{Simulation, StepTime};

@@ -200,6 +200,11 @@ impl Runtime {
         }
     }
 
+    /// How many kernels its device has had to compile so far.
+    pub fn kernels_compiled(&self) -> usize {
+        self.opened.backend.kernels_compiled()
+    }
+
     /// Why the device is slower than the one that was asked for, if it is.
     pub fn notices(&self) -> &[String] {
         &self.notices

@@ -146,7 +146,15 @@ impl Simulation {
         self.on_pool(|authority| authority.set_starts(starts.to_vec()))
     }
 
-    /// Goes back to any tick since it started or resumed, with the parameters that it had on
+    /// Goes on under an edited model, with all that the worlds hold. A parameter keeps its value
+    /// unless the edit changes that. Only the kernels that differ are compiled, and a rewind undoes
+    /// it. Returns notes on what is new, converted or left behind. After an error nothing has changed.
+    pub fn reload(&mut self, model: &Model) -> Result<Vec<String>> {
+        self.runtime.backend_for(model)?;
+        self.on_pool(|authority| authority.reload(model))
+    }
+
+    /// Goes back to any tick since it started or resumed, with the model and parameters that it had on
     /// leaving that tick. What followed is forgotten.
     pub fn rewind(&mut self, tick: u32) -> Result<()> {
         self.on_pool(|authority| authority.rewind(tick))

@@ -39,6 +39,11 @@ pub trait Backend: Send + Sync {
         Ok(crate::bandwidth::of_main_memory())
     }
 
+    /// How many kernels it has had to compile so far.
+    fn kernels_compiled(&self) -> usize {
+        0
+    }
+
     /// Loses the device on purpose, if it is one that can be lost.
     fn destroy(&self) {}
 

@@ -10,7 +10,7 @@ use myriad_world::plan::{Pass, Plan};
 
 use super::stages::{Stage, stages};
 use super::sweep::SweptRow;
-use super::{Binding, Signature, Total, is_grid};
+use super::{Binding, Signature, Text, Total, is_grid};
 use crate::storage::count_columns;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,13 +27,6 @@ pub enum Purpose {
 pub struct Around {
     pub before: String,
     pub after: String,
-}
-
-/// The functions of a library, by the lanes that suit them.
-#[derive(Default)]
-pub struct Sources {
-    pub plain: String,
-    pub searching: String,
 }
 
 pub struct Function<'a> {
@@ -92,16 +85,14 @@ impl<'a> Function<'a> {
         }
     }
 
-    /// Appends the function to `sources`.
-    pub fn write(mut self, symbol: String, sources: &mut Sources) -> Signature {
+    /// Appends the function to `texts`.
+    pub fn write(mut self, texts: &mut Vec<Text>) -> Signature {
         let once = print::rust_uniforms(self.kernel, &mut |inst| self.spell(inst));
         let stages = stages(self.plan, self.pass, self.kernel);
         let body: String = (0..stages.len()).map(|number| self.stage(&stages, number)).collect();
         let (Around { before, after }, last) = (&self.chunk, stages.len() - 1);
-        let source = if self.searches { &mut sources.searching } else { &mut sources.plain };
-        *source += &format!(
-            "#[unsafe(no_mangle)]
-pub unsafe extern \"C\" fn {symbol}(call: &Call) -> bool {{ unsafe {{
+        let body = format!(
+            "(call: &Call) -> bool {{ unsafe {{
 let call = *call;
 let (start, end) = (call.start as usize, call.end as usize);
 {before}{once}let mut lead = start;
@@ -112,6 +103,11 @@ while lead < end + {last} * LAG {{
 }} }}
 "
         );
+        let symbol = format!(
+            "kernel_{}",
+            &blake3::hash(format!("{}{body}", self.searches).as_bytes()).to_hex()[..32]
+        );
+        texts.push(Text { symbol: symbol.clone(), body, searches: self.searches });
         Signature { symbol, bindings: self.bindings, totals: self.totals }
     }
 

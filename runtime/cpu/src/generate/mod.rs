@@ -17,11 +17,18 @@ use myriad_kernel::{Result, passes};
 use myriad_world::plan::{Output, Pass, Plan, Step};
 
 use crate::{Lanes, prelude};
-use function::{Function, Purpose, Sources};
+use function::{Function, Purpose};
 
-/// A library's source, and how to call what is in it.
+/// One function. Its name is a hash of its text, so tables and models that are alike share it.
+pub struct Text {
+    pub symbol: String,
+    pub body: String,
+    searches: bool,
+}
+
+/// The functions of a plan, and how to call them.
 pub struct Generated {
-    pub source: String,
+    pub functions: Vec<Text>,
     /// For each of [`Plan::steps`] that is a pass, its functions.
     pub passes: Vec<Option<PassFunctions<Signature>>>,
 }
@@ -65,18 +72,16 @@ pub enum Total {
     Output(Output),
 }
 
-pub fn generate(plan: &Plan, status: Option<ColumnId>, lanes: Lanes) -> Result<Generated> {
-    let mut sources = Sources::default();
+pub fn generate(plan: &Plan, status: Option<ColumnId>) -> Result<Generated> {
+    let mut texts = Vec::new();
     let mut functions = Vec::new();
-    for (position, step) in plan.steps().enumerate() {
+    for step in plan.steps() {
         let Step::Pass(pass) = step else {
             functions.push(None);
             continue;
         };
-        let mut write = |purpose, name, kernel| {
-            let symbol = format!("{name}_{position}");
-            Function::new(plan, pass, kernel, purpose).write(symbol, &mut sources)
-        };
+        let mut write =
+            |purpose, kernel| Function::new(plan, pass, kernel, purpose).write(&mut texts);
         let kernel = passes::expand(&pass.kernel)?;
         let is_counted = |queue: QueueId| plan.queues[queue.index()].bound == Bound::Counted;
         let counts = kernel.pushes().into_iter().any(|(queue, _)| is_counted(queue));
@@ -84,15 +89,23 @@ pub fn generate(plan: &Plan, status: Option<ColumnId>, lanes: Lanes) -> Result<G
         // Fusion may fold a kernel's pushes to so few that it would need no counting on its own.
         let counter = counter.as_ref().unwrap_or(&kernel);
         functions.push(Some(PassFunctions {
-            counter: counts.then(|| write(Purpose::Count, "count", counter)),
-            kernel: write(status.map_or(Purpose::Run, Purpose::RunWorlds), "pass", &kernel),
+            counter: counts.then(|| write(Purpose::Count, counter)),
+            kernel: write(status.map_or(Purpose::Run, Purpose::RunWorlds), &kernel),
         }));
     }
-    let mut source = prelude::module(lanes, false, &sources.plain);
-    if !sources.searching.is_empty() {
-        source += &prelude::module(lanes, true, &sources.searching);
-    }
-    Ok(Generated { source, passes: functions })
+    Ok(Generated { functions: texts, passes: functions })
+}
+
+/// The source of a library.
+pub fn library_source(functions: &[&Text], lanes: Lanes) -> String {
+    let module = |searches: bool| {
+        let own = functions.iter().filter(|own| own.searches == searches);
+        let text = String::from_iter(own.map(|own| {
+            format!("#[unsafe(no_mangle)]\npub unsafe extern \"C\" fn {}{}", own.symbol, own.body)
+        }));
+        (!text.is_empty()).then(|| prelude::module(lanes, searches, &text))
+    };
+    [false, true].into_iter().filter_map(module).collect()
 }
 
 /// Whether a pass runs over rows that stay in their places, and so mostly read their neighbours.
@@ -112,7 +125,8 @@ mod tests {
         let garden = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/models/garden");
         for model in [garden, "circles", "flocking"] {
             let model = myriad_world::Model::load(model).unwrap();
-            let source = generate(model.plan(true), None, Lanes::Avx512).unwrap().source;
+            let functions = generate(model.plan(true), None).unwrap().functions;
+            let source = library_source(&Vec::from_iter(&functions), Lanes::Avx512);
             assert!(!source.contains("Scent"), "no text from a model reaches the source");
             let folder = tempfile::tempdir().unwrap();
             let library = Compiler::find(Lanes::Avx512).unwrap().compile(&source, folder.path());

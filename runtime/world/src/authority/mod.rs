@@ -57,6 +57,7 @@ impl Default for Limits {
 
 /// Worlds of one model, stepping together on one device.
 pub struct Authority {
+    /// That of the latest setting.
     model: Model,
     backend: Arc<dyn Backend>,
     limits: Limits,
@@ -121,15 +122,14 @@ impl Authority {
         tick: u32,
         limits: Limits,
     ) -> Result<Self> {
-        let starts = Arc::new(Starts::from_iter(starts.into_iter().take(MOST_WORLDS + 1)));
+        let starts = Starts::from_iter(starts.into_iter().take(MOST_WORLDS + 1));
         check_world_count(starts.len())?;
+        let journal = Journal::new(tick, model.clone(), starts);
+        let setting = journal.latest().clone();
         let (plan, state) = (model.plan(backend.fuses()), |world| Some(&states?[world]));
         let (started, origin) = rayon::join(
-            || Batch::start(model, backend.clone(), &starts, &state, limits.memory),
-            || match states {
-                Some(states) => PackedStates::new(states).map(|all| Checkpoint::States(vec![all])),
-                None => Ok(Checkpoint::Founding(starts.clone())),
-            },
+            || Batch::start(model, backend.clone(), &setting.starts, &state, limits.memory),
+            || states.into_iter().map(PackedStates::new).collect::<Result<_>>(),
         );
         let (mut batch, books) = started?;
         let mut authority = Self {
@@ -137,8 +137,12 @@ impl Authority {
             pace: Pace::new(&*backend),
             backend,
             limits,
-            history: History::new(tick, origin?, limits.checkpoint_ticks),
-            journal: Journal::new(tick, starts),
+            history: History::new(
+                tick,
+                Checkpoint { setting, parts: origin? },
+                limits.checkpoint_ticks,
+            ),
+            journal,
             migrations: Vec::new(),
             batch: None,
             tick,
@@ -171,11 +175,7 @@ impl Authority {
 
     /// The seed and parameters with which each world goes on.
     pub fn starts(&self) -> &Starts {
-        self.starts_at(self.tick)
-    }
-
-    fn starts_at(&self, tick: u32) -> &Arc<Starts> {
-        self.journal.at(tick)
+        &self.journal.latest().starts
     }
 
     /// How many ticks are committed.

@@ -123,11 +123,11 @@ impl Authority {
         next: &mut usize,
         visit: &mut dyn FnMut(&Start, &State) -> Result<()>,
     ) -> Result<()> {
-        let starts = self.starts_at(self.tick).clone();
-        while *next < starts.len() {
+        let setting = self.journal.latest().clone();
+        while *next < setting.starts.len() {
             let batch = self.batch()?;
             for state in batch.executor.read(batch.readable_from(*next))? {
-                visit(&starts.get(*next), &state)?;
+                visit(&setting.starts.get(*next), &state)?;
                 *next += 1;
             }
         }

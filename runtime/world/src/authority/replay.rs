@@ -10,10 +10,13 @@ use myriad_kernel::{Code, Error, Result};
 
 use super::batch::Batch;
 use super::checkpoint::Checkpoint;
+use super::journal::Setting;
 use super::pace::Pace;
 use super::{Authority, Limits, Start, Starts, audit};
 use crate::PerWorld;
+use crate::executor::State;
 use crate::executor::{Backend, Books, Lease, Report, Status};
+use crate::model::Model;
 use crate::snapshot;
 
 /// Reading a world costs about as much as reading this many more bytes.
@@ -41,7 +44,8 @@ impl Authority {
         self.history.note_work(began.elapsed());
         self.history.forget_after(tick);
         self.journal.forget_after(tick);
-        (self.tick, self.rejection) = (tick, None);
+        self.migrations.retain(|own| own.tick <= tick);
+        (self.tick, self.rejection, self.model) = (tick, None, self.journal.latest().model.clone());
         self.batch = Some(self.adopt(replayed));
         Ok(())
     }
@@ -61,17 +65,40 @@ impl Authority {
             return Err(Error::new(Code::Parameter, "a running world cannot read another file")
                 .help("fork a snapshot of it with the new parameters, and resume that"));
         }
-        let held = Checkpoint::of(&mut self.take_batch()?, starts.len())?;
-        let before = self.starts_at(self.tick).clone();
-        self.journal.record(self.tick, Arc::new(starts.into_iter().collect()));
-        self.restart(Some(held)).inspect_err(|_| self.journal.record(self.tick, before))
+        let held = Checkpoint::of(&mut self.take_batch()?, starts.len(), self.journal.latest())?;
+        let before = self.journal.clone();
+        self.journal.record_starts(self.tick, starts.into_iter().collect());
+        self.restart(Some(held)).inspect_err(|_| self.journal = before)
+    }
+
+    /// Goes on under an edited model from the next tick on, with all that the worlds hold. A
+    /// parameter keeps its value unless the edit changes that. Returns notes on what is new,
+    /// converted or left behind. After an error nothing has changed.
+    pub fn reload(&mut self, model: &Model) -> Result<Vec<String>> {
+        let (old, tick, starts) = (self.model.clone(), self.tick, self.starts().to_vec());
+        let mut new = snapshot::reload(
+            [&old, model],
+            tick,
+            &starts,
+            &self.executor()?.read(0..starts.len())?,
+        )?;
+        let starts = Starts::from_iter(new.starts);
+        let replayed = self.load(model, &starts, Some(new.states), self.limits.memory)?;
+        self.journal.record_reload(tick, model.clone(), starts);
+        self.migrations.append(&mut new.migrations);
+        (self.model, self.rejection) = (model.clone(), None);
+        self.batch = Some(self.adopt(replayed));
+        Ok(new.notes)
     }
 
     /// Goes on on another device, or under other limits. If the present device has failed, a
     /// replay brings the worlds back. After an error they are where they were.
     pub fn move_to(&mut self, backend: Arc<dyn Backend>, limits: Limits) -> Result<()> {
         let worlds = self.books.worlds();
-        let held = self.batch.take().and_then(|mut batch| Checkpoint::of(&mut batch, worlds).ok());
+        let held = self
+            .batch
+            .take()
+            .and_then(|mut batch| Checkpoint::of(&mut batch, worlds, self.journal.latest()).ok());
         let before = (self.backend.clone(), self.limits, self.pace);
         (self.pace, self.backend, self.limits) = (Pace::new(&*backend), backend, limits);
         self.restart(held).inspect_err(|_| (self.backend, self.limits, self.pace) = before)
@@ -130,7 +157,7 @@ impl Authority {
         let bytes = self.books.iter().map(|books| self.checkpoint_bytes(books)).sum();
         if self.history.is_due(self.tick, bytes, spare) {
             let began = Instant::now();
-            let checkpoint = Checkpoint::of(batch, self.books.worlds())?;
+            let checkpoint = Checkpoint::of(batch, self.books.worlds(), self.journal.latest())?;
             self.history.record(self.tick, checkpoint, bytes, began.elapsed());
         }
         Ok(())
@@ -165,22 +192,37 @@ impl Authority {
         Range { start: mut tick, end }: Range<u32>,
         memory: u64,
     ) -> Result<Replayed> {
-        let mut starts = match checkpoint {
-            Checkpoint::Founding(starts) => starts,
-            Checkpoint::States(_) => self.starts_at(tick),
-        };
-        let mut replayed = self.load(checkpoint, &worlds, &starts.part(worlds.clone()), memory)?;
+        let mut setting = &checkpoint.setting;
+        let starts = |setting: &Setting| setting.starts.part(worlds.clone());
+        let load =
+            |setting: &Setting, states| self.load(&setting.model, &starts(setting), states, memory);
+        let mut states = checkpoint.states(&worlds)?;
+        // Saved worlds need not be started under a setting that ends at once.
+        if let Some(next) = self
+            .journal
+            .after(setting)
+            .filter(|next| next.tick <= tick && !next.is_reload && states.is_some())
+        {
+            setting = next;
+        }
+        let mut replayed = load(setting, states.take())?;
         loop {
-            if !Arc::ptr_eq(starts, self.starts_at(tick)) {
-                starts = self.starts_at(tick);
-                let held = Checkpoint::of(&mut { replayed }.batch, worlds.len())?;
-                replayed =
-                    self.load(&held, &(0..worlds.len()), &starts.part(worlds.clone()), memory)?;
+            while let Some(next) = self.journal.after(setting).filter(|next| next.tick <= tick) {
+                let mut batch = replayed.batch;
+                states = if next.is_reload {
+                    let (models, read) =
+                        ([&setting.model, &next.model], batch.executor.read(0..worlds.len())?);
+                    Some(snapshot::reload(models, tick, &starts(setting).to_vec(), &read)?.states)
+                } else {
+                    Checkpoint::of(&mut batch, worlds.len(), setting)?.states(&(0..worlds.len()))?
+                };
+                drop(batch);
+                (replayed, setting) = (load(next, states)?, next);
             }
             if tick == end {
                 return Ok(replayed);
             }
-            let until = self.journal.next_change(tick).map_or(end, |change| change.min(end));
+            let until = self.journal.after(setting).map_or(end, |next| next.tick.min(end));
             if replayed.reports.held().iter().all(|report| report.status == Status::Stopped) {
                 tick = until;
                 continue;
@@ -193,18 +235,16 @@ impl Authority {
 
     fn load(
         &self,
-        checkpoint: &Checkpoint,
-        worlds: &Range<usize>,
+        model: &Model,
         starts: &Starts,
+        mut states: Option<Vec<State>>,
         memory: u64,
     ) -> Result<Replayed> {
-        let mut states = checkpoint.states(worlds)?;
         for (state, start) in states.iter_mut().flatten().zip(starts.iter()) {
-            snapshot::refit(&self.model, &start, state)?;
+            snapshot::refit(model, &start, state)?;
         }
         let state = |world| Some(&states.as_deref()?[world]);
-        let (mut batch, _) =
-            Batch::start(&self.model, self.backend.clone(), starts, &state, memory)?;
+        let (mut batch, _) = Batch::start(model, self.backend.clone(), starts, &state, memory)?;
         drop(states);
         Ok(Replayed { reports: batch.replay(Lease::Setup)?, batch })
     }

@@ -47,11 +47,22 @@ impl World {
     /// All that it is now. It copies no column.
     pub fn snapshot(&mut self) -> Result<Snapshot<'_>> {
         self.refuse_within_tick("save")?;
-        let model = self.whole_model()?;
         self.fetch(|_, _| true)?;
         self.fetch_ids()?;
         let section = postcard::to_allocvec(&self.host_state()?).expect("it is plain data");
         let sections = self.ledger_sections().chain([(SECTION.into(), section.into())]).collect();
+        let (pool, start, migrations) =
+            (self.pool.clone(), [self.start.clone()], self.migrated.clone());
+        let (model, state) = self.state()?;
+        let snapshot = pool.install(|| Snapshot::new(&model, state.tick, &start, vec![state]));
+        Ok(Snapshot { migrations, sections, ..snapshot })
+    }
+
+    /// Its columns, with the model that describes them, as a projection or a table takes them.
+    pub fn state(&mut self) -> Result<(Model, State<'_>)> {
+        self.refuse_within_tick("read all of")?;
+        let model = self.whole_model()?;
+        self.fetch(|_, _| true)?;
         let (_, mut books) = model.constants().found(
             model.declarations(),
             self.start.seed,
@@ -92,11 +103,8 @@ impl World {
                 table.columns[..table.state_columns].iter().map(column).collect()
             },
         );
-        let (tables, start) = (tables.collect(), std::slice::from_ref(&self.start));
-        let snapshot = self.pool.install(|| {
-            Snapshot::new(&model, tick, start, vec![State { tick, books, tables, free }])
-        });
-        Ok(Snapshot { migrations: self.migrated.clone(), sections, ..snapshot })
+        let tables = tables.collect();
+        Ok((model, State { tick, books, tables, free }))
     }
 
     /// Writes its snapshot to a file: all of it, durably, or nothing.

@@ -42,7 +42,7 @@ impl World {
                 (Instant::now(), self.store.tick, (self.store.slots, self.store.entities()));
             let ticks = if from < careful_until { 1 } else { self.next_lease(until - from) };
             match self.advance(ticks) {
-                Ok(()) => self.commit(ticks, began)?,
+                Ok(()) => self.commit_ticks(ticks, began)?,
                 Err(error) => {
                     self.recover(error, from, ticks == 1, books)?;
                     careful_until = from + ticks;
@@ -101,7 +101,7 @@ impl World {
         self.pace.ticks(model, 1, !self.outbox.is_empty(), &self.machine.limits()).min(most)
     }
 
-    fn commit(&mut self, ticks: u32, began: Instant) -> Result<()> {
+    fn commit_ticks(&mut self, ticks: u32, began: Instant) -> Result<()> {
         let took = began.elapsed();
         self.pace.learn(ticks, took, 1);
         for (label, events) in take(&mut self.uncommitted) {

@@ -3,6 +3,7 @@
 pub(crate) mod bookkeeping;
 pub(crate) mod builtins;
 mod changes;
+mod compiler;
 pub(crate) mod components;
 pub(crate) mod declarations;
 mod files;
@@ -36,6 +37,7 @@ use crate::metrics::Metric;
 use crate::plan::Plan;
 use crate::planner::{self, Constants, Group, Outlet, Planned, Relay, Scheduled, Site, Variant};
 use crate::snapshot::Migration;
+pub use compiler::ModelCompiler;
 use declarations::Declarations;
 pub use files::{ModelFiles, read_text as read_source};
 pub use inputs::InputFile;

@@ -127,7 +127,7 @@ impl Parity<'_> {
         let state_before = |tick| {
             let mut trusted = self.begin(self.model, 1, None)?;
             trusted.step(tick)?;
-            Ok(trusted.state(0)?.into_owned())
+            trusted.state(0).map(State::into_owned)
         };
         let before = tick.map(state_before).transpose()?;
         let groups = self

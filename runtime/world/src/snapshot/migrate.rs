@@ -62,6 +62,18 @@ impl Snapshot<'_> {
             Some(old) => drop(self.states(old)?),
             None => _ = findings.notes.insert(UNCHECKED.into()),
         }
+        self.migrated(old.as_ref(), model, migrations, edit, findings)
+    }
+
+    /// As [`Snapshot::migrate_with`], for worlds that are known to be sound.
+    pub(super) fn migrated(
+        &self,
+        old: Option<&Model>,
+        model: &Model,
+        migrations: &[Migration],
+        edit: impl Fn(&mut Parameters) -> Result<()>,
+        mut findings: Findings,
+    ) -> Result<(Snapshot<'_>, Vec<String>)> {
         let starts = self.starts_under(model, edit, &mut findings)?;
         let tables = tables_of(model);
         for (at, table) in self.tables.iter().enumerate() {
@@ -74,7 +86,7 @@ impl Snapshot<'_> {
         let target = Target { model, tables: &tables, migrations: &migrations };
         let mut worlds = Vec::with_capacity(starts.len());
         for (number, (saved, start)) in self.worlds.iter().zip(starts).enumerate() {
-            if let Some(old) = &old {
+            if let Some(old) = old {
                 check_grids([(old, &saved.start), (model, &start)])?;
             }
             worlds.push(self.migrated_world(number, start, target, &mut findings)?);

@@ -10,6 +10,7 @@ mod memory;
 mod migrate;
 mod migration;
 mod packing;
+mod reload;
 mod restore;
 mod states;
 mod validity;
@@ -30,6 +31,8 @@ use crate::{Digest, Start};
 pub use diff::Divergence;
 pub use file::Sink;
 pub use migration::{Migration, Record};
+pub(crate) use reload::reload;
+pub use reload::take_edits;
 pub(crate) use restore::refit;
 pub use states::PackedStates;
 
@@ -104,7 +107,7 @@ impl<'a> Snapshot<'a> {
         Self::digested(model, tick, starts, states, |state| Digest::of(model.plan(false), state))
     }
 
-    /// As [`Snapshot::new`], for one who will give [`Snapshot::write`] the digests.
+    /// As [`Snapshot::new`], with no true digests.
     pub(crate) fn undigested(
         model: &Model,
         tick: u32,
