@@ -7,7 +7,8 @@ use bytesize::ByteSize;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use myriad::{
-    Code, Device, Error, MOST_WORLDS, Model, Options, Parameters, Result, Runtime, Start,
+    Code, Device, Error, GpuOptions, Handles, MOST_WORLDS, Model, Options, Parameters, Result,
+    Runtime, Start,
 };
 
 use crate::terminal;
@@ -94,14 +95,29 @@ impl MachineArguments {
     }
 
     pub fn open_with(&self, device: Device, stays_on_device: bool) -> Result<Runtime> {
-        let memory_limit = self.memory_limit.map(|size| size.as_u64());
+        self.open_from(Options { stays_on_device, ..device.into() })
+    }
+
+    /// The GPU to draw with. A software driver will do.
+    pub fn gpu(&self) -> Result<Handles> {
+        Handles::open(&GpuOptions {
+            allow_software: true,
+            adapter: self.adapter,
+            ..Default::default()
+        })
+    }
+
+    pub fn open_sharing(&self, device: Device, gpu: Handles) -> Result<Runtime> {
+        self.open_from(Options { shared_gpu: Some(gpu), ..device.into() })
+    }
+
+    fn open_from(&self, options: Options) -> Result<Runtime> {
         let runtime = Runtime::open(&Options {
-            device,
             adapter: self.adapter,
             threads: self.threads,
-            memory_limit,
-            stays_on_device,
-            ..Options::default()
+            memory_limit: self.memory_limit.map(|size| size.as_u64()),
+            stewards: myriad_ecology::STEWARDS,
+            ..options
         })?;
         runtime.notices().iter().for_each(|notice| terminal::notice(notice));
         Ok(runtime)

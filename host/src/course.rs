@@ -58,6 +58,10 @@ impl CourseArguments {
         self.machine.open_with(self.device, self.stay_on_device)
     }
 
+    pub fn wants_lineage(&self) -> bool {
+        self.outputs.wants_lineage()
+    }
+
     /// Refuses files that cannot or should not be written, and touches none.
     pub fn check(&self, model: &Model, origin: Origin) -> Result<Course> {
         let (resumed, continues) = match origin {

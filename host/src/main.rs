@@ -8,11 +8,18 @@ mod events_file;
 mod inputs;
 mod output;
 mod outputs;
+#[cfg_attr(not(feature = "viewer"), allow(unused, reason = "only a window pans and picks"))]
+mod picture;
 mod saves;
+mod showing;
 mod signals;
 mod slurm;
+#[cfg_attr(not(feature = "viewer"), allow(dead_code, reason = "only a window steers"))]
+mod steering;
 mod summary;
 mod terminal;
+#[cfg(feature = "viewer")]
+mod viewer;
 mod watch;
 
 use std::process::ExitCode;
@@ -27,6 +34,12 @@ use myriad::{Code, Error};
 enum Command {
     /// Run a model
     Run(commands::run::Run),
+    /// Watch a model in a window: steer it, inspect it and rewind it
+    View(commands::view::View),
+    /// Draw a run as PNG frames or an animation, without a display
+    Render(commands::render::Render),
+    /// Repeat what was done by hand in a window, and check the digest
+    Replay(commands::replay::Replay),
     /// Go on from a snapshot
     Resume(commands::resume::Resume),
     /// Say where two snapshots differ
@@ -53,12 +66,18 @@ enum Command {
     Bench(commands::bench::Bench),
     /// List the bundled models
     Models(commands::models::Models),
+    /// Print a script that completes commands and options in a shell
+    Completions(commands::completions::Completions),
 }
 
 fn main() -> ExitCode {
     quiet_mesa();
     let outcome = Command::try_parse().map_err(usage_error).and_then(|command| match command {
         Command::Run(run) => run.execute(),
+        Command::View(view) => view.execute(),
+        Command::Render(render) => render.execute(),
+        Command::Replay(replay) => replay.execute(),
+        Command::Completions(completions) => completions.execute(),
         Command::Resume(resume) => resume.execute(),
         Command::Diff(diff) => diff.execute(),
         Command::Sweep(sweep) => sweep.execute(),

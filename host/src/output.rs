@@ -60,6 +60,10 @@ impl Destination {
         Ok(Self { path: path.into(), continuation: continuation.map(kept) })
     }
 
+    pub fn cut_at_mark(self) -> Self {
+        Self { continuation: self.continuation.map(|(mark, _)| (mark, 0)), ..self }
+    }
+
     pub fn is_continued(&self) -> bool {
         self.continuation.is_some()
     }

@@ -40,6 +40,8 @@ struct Line<'a> {
     seed: u64,
     tick: u32,
     digest: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ledger_root: Option<String>,
     entities: u64,
     device: &'static str,
     metrics: IndexMap<&'a str, MetricValue>,
@@ -57,6 +59,7 @@ pub fn print_json(simulation: &mut Simulation, seconds: Seconds) -> Result<()> {
             seed: own.seed,
             tick: own.tick,
             digest: own.digest.to_string(),
+            ledger_root: own.ledger_root.map(|root| root.to_string()),
             entities: own.entities,
             device,
             metrics: model.metric_names().zip(own.metrics).collect(),

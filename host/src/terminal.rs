@@ -37,6 +37,17 @@ pub fn notice(text: &str) {
 }
 
 pub fn report(error: &Error) {
+    let theme =
+        if io::stderr().is_terminal() { GraphicalTheme::default() } else { GraphicalTheme::none() };
+    write_to_stderr(&as_text(error, theme));
+}
+
+#[cfg(feature = "viewer")]
+pub fn as_plain_text(error: &Error) -> String {
+    as_text(error, GraphicalTheme::none())
+}
+
+fn as_text(error: &Error, theme: GraphicalTheme) -> String {
     let is_too_wide = |location: &&myriad::Location| {
         location.file.text().lines().any(|line| line.len() > LONGEST_SHOWN_LINE)
     };
@@ -44,13 +55,11 @@ pub fn report(error: &Error) {
         Some(location) => error.clone().at(None).prefixed(&format!("{location}: ")),
         None => error.clone(),
     };
-    let theme =
-        if io::stderr().is_terminal() { GraphicalTheme::default() } else { GraphicalTheme::none() };
     let mut text = String::new();
     let rendered = GraphicalReportHandler::new_themed(theme)
         .with_wrap_lines(false)
         .render_report(&mut text, &shown);
-    write_to_stderr(&rendered.map_or_else(|_| format!("{error:?}\n"), |()| text));
+    rendered.map_or_else(|_| format!("{error:?}\n"), |()| text)
 }
 
 fn write_to_stderr(text: &str) {

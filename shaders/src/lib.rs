@@ -26,6 +26,13 @@ pub const LIBRARY: &[&str] = &[
     include_str!("../library/tallies.wgsl"),
 ];
 
+/// The passes that draw a world.
+pub const PICTURE: &str = concat!(
+    include_str!("../picture/rows.wgsl"),
+    include_str!("../picture/probes.wgsl"),
+    include_str!("../picture/paint.wgsl"),
+);
+
 /// A model that ships inside the program.
 #[derive(Clone, Copy, Debug)]
 pub struct BundledModel {
@@ -53,12 +60,38 @@ pub const MODELS: &[BundledModel] = bundled![
     "circles",
     "flocking",
     "forest-fire",
+    "genesis",
     "life",
+    "map-elites",
     "microbes",
     "reactions",
     "schelling",
     "wolf-sheep",
     "wright-fisher"
+];
+
+macro_rules! parts {
+    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../parts/", $name, ".wgsl")))),*] };
+}
+
+/// The WGSL that a model can include, by name.
+pub const PARTS: &[(&str, &str)] = parts![
+    "archive",
+    "constructive_proposal",
+    "cultural_transmission",
+    "development_clock",
+    "epigenetic_decay",
+    "homeostasis",
+    "learning",
+    "lifecycle_transition",
+    "lineage_journal",
+    "pedigree",
+    "projection_dirty",
+    "reaction_candidates",
+    "reaction_evaluation",
+    "regulatory_signal",
+    "resource_accounting",
+    "role_evidence"
 ];
 
 /// The bundled models that are compiled from recipes: each one's name, and its `recipe.toml`.

@@ -51,7 +51,7 @@ fn onlookers(runtime: &Runtime, model: &Model) -> Plugin {
 
 #[test]
 fn every_bundled_model_gives_its_golden_digest_alone_and_among_onlookers() {
-    for trial in Trial::all().unwrap() {
+    for trial in Trial::all().unwrap().into_iter().filter(|own| own.model.steward().is_none()) {
         let (start, ticks) = trial.golden_run().unwrap();
         let with_settings = || {
             start

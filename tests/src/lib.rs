@@ -10,7 +10,11 @@ static DEVICES: LazyLock<Vec<Runtime>> = LazyLock::new(|| open_all(&Options::def
 /// Opens a device. Without a Vulkan driver the GPU is skipped, loudly; in CI that is a failure.
 pub fn open(options: &Options) -> Option<Runtime> {
     // A GPU that failed would otherwise pass its tests on the CPU.
-    match Runtime::open(&Options { stays_on_device: true, ..options.clone() }) {
+    match Runtime::open(&Options {
+        stays_on_device: true,
+        stewards: myriad_ecology::STEWARDS,
+        ..options.clone()
+    }) {
         Ok(runtime) => {
             assert_eq!(runtime.device(), options.device, "{:?}", runtime.notices());
             Some(runtime)
@@ -28,7 +32,14 @@ pub fn open(options: &Options) -> Option<Runtime> {
 /// A GPU of the test's own, which may be replaced.
 pub fn own_gpu(options: Options) -> Option<Runtime> {
     let has_gpu = devices().iter().any(|runtime| runtime.device() == Device::Gpu);
-    has_gpu.then(|| Runtime::open(&Options { device: Device::Gpu, ..options }).unwrap())
+    has_gpu.then(|| {
+        Runtime::open(&Options {
+            device: Device::Gpu,
+            stewards: myriad_ecology::STEWARDS,
+            ..options
+        })
+        .unwrap()
+    })
 }
 
 /// The reference, the CPU and the GPU, with these options.

@@ -26,6 +26,9 @@ pub struct Bench {
     /// About how long to take in all; more allows larger worlds
     #[arg(long, value_name = "N", default_value_t = DEFAULT_SECONDS, value_parser = clap::value_parser!(u64).range(1..=86_400))]
     seconds: u64,
+    /// Time what it costs to draw a frame, in place of the models
+    #[arg(long, conflicts_with_all = ["models", "seconds"])]
+    frames: bool,
     /// Print the figures as one line of JSON
     #[arg(long)]
     json: bool,
@@ -61,6 +64,9 @@ struct PassTiming {
 
 impl Bench {
     pub fn execute(self) -> Result<()> {
+        if self.frames {
+            return super::frame_costs::print(&self.machine, self.device, self.json);
+        }
         let trials = self.chosen_trials()?;
         let runtime = self.machine.open(self.device)?;
         let mut figures = Figures {

@@ -29,7 +29,7 @@ impl Diff {
         let load = |path: &Path| {
             let mut snapshot = runtime.load(path)?;
             snapshot.sections.retain(|name, _| !outputs::is_own_section(name));
-            Result::Ok(snapshot)
+            Result::<_>::Ok(snapshot)
         };
         let found = load(&self.first)?.diff(&load(&self.second)?)?;
         let both = format!("`{}` and `{}`", self.first.display(), self.second.display());

@@ -82,6 +82,7 @@ fn examine(
         adapter: adapter.as_ref().map(|(number, _)| *number),
         stays_on_device: true,
         tuning,
+        stewards: myriad_ecology::STEWARDS,
         ..Options::default()
     });
     let mut examination = Examination {

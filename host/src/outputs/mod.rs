@@ -1,6 +1,7 @@
 //! The files that a run writes as it goes, and at its end.
 
 mod grids;
+mod lineage;
 mod projection;
 mod stream;
 mod trace;
@@ -18,6 +19,7 @@ use crate::chart::{Chart, Column, Line, Plot, PlotArguments};
 use crate::terminal::counted;
 use crate::{events_file, output};
 use grids::GridFiles;
+use lineage::{LineageArguments, LineageFile};
 use projection::{Projection, ProjectionArguments};
 use stream::{CheckedStream, Stream};
 use trace::TraceFile;
@@ -46,6 +48,8 @@ pub struct OutputArguments {
     plot: PlotArguments,
     #[command(flatten)]
     projection: ProjectionArguments,
+    #[command(flatten)]
+    lineage: LineageArguments,
     /// Record the run in this JSON file, from which `myriad verify` repeats it
     #[arg(long, value_name = "FILE")]
     manifest: Option<PathBuf>,
@@ -75,6 +79,7 @@ pub struct Outputs<S = Stream> {
     events: Option<S>,
     tables: Vec<(TableView, S)>,
     projection: Option<Projection<S>>,
+    lineage: Option<LineageFile<S>>,
     rest: Rest,
 }
 
@@ -110,6 +115,11 @@ impl OutputArguments {
             .map(PathBuf::as_path)
             .chain(self.plot.path())
             .chain(self.projection.path())
+            .chain(self.lineage.path())
+    }
+
+    pub fn wants_lineage(&self) -> bool {
+        self.lineage.path().is_some()
     }
 
     /// Refuses what cannot or should not be written, before any work is done.
@@ -162,6 +172,7 @@ impl OutputArguments {
             metrics: self.out.as_ref().map(metrics).transpose()?,
             events: self.events.as_ref().map(events).transpose()?,
             projection: self.projection.check(model, past)?,
+            lineage: self.lineage.check(model, past)?,
             rest,
         })
     }
@@ -192,8 +203,12 @@ impl CheckedOutputs {
         until: u32,
         save: Option<&Path>,
     ) -> Result<Outputs> {
-        let Self { metrics, events, tables, projection, mut rest } = self;
+        let Self { metrics, events, tables, projection, lineage, mut rest } = self;
         let (model, starts) = (simulation.model(), simulation.starts());
+        if lineage.is_some() && starts.len() > 1 {
+            return Err(Error::new(Code::Usage, "a lineage is of one world")
+                .help("make a run for each seed"));
+        }
         let may_exist = rest.overwrite || rest.snapshot.is_some();
         for grid in &rest.grids {
             grid.check(starts, (simulation.tick(), rest.state_every, until), may_exist)?;
@@ -216,6 +231,7 @@ impl CheckedOutputs {
             tables: tables.collect::<Result<_>>()?,
             metrics: metrics.map(CheckedStream::open).transpose()?,
             events: events.map(CheckedStream::open).transpose()?,
+            lineage: lineage.map(LineageFile::open).transpose()?,
             projection: projection.map(|own| own.open(simulation.starts().len())).transpose()?,
             rest,
         };
@@ -230,7 +246,9 @@ impl Outputs {
 
     /// Whether they need each tick measured.
     pub fn are_listening(&self) -> bool {
-        self.events.is_some() || self.want_metrics() && self.rest.every.get() == 1
+        self.events.is_some()
+            || self.lineage.is_some()
+            || self.want_metrics() && self.rest.every.get() == 1
     }
 
     /// The most ticks that may run from `tick` before they are written again.
@@ -251,6 +269,7 @@ impl Outputs {
             self.write_events(simulation, measurement)?;
             self.write_metrics(simulation, measurement)?;
         }
+        self.lineage.iter_mut().try_for_each(|own| own.write(simulation, measurements))?;
         let tick = simulation.tick();
         if self.want_metrics() && tick % self.rest.every == 0 && self.rest.measured < Some(tick) {
             let measurement = simulation.measure()?;
@@ -334,12 +353,13 @@ impl Outputs {
 
     /// Puts them on the disk, and returns the sections from which a resumed run continues them.
     pub fn sections(&mut self) -> Result<BTreeMap<String, Vec<u8>>> {
-        self.streams().map(Stream::section).collect()
+        let lineage = self.lineage.as_mut().map(LineageFile::section);
+        self.streams().map(Stream::section).chain(lineage).collect()
     }
 
     /// Ends the files, and writes those that tell of the run as a whole.
     pub fn finish(self, simulation: &mut Simulation, until: u32) -> Result<()> {
-        let Self { metrics, events, tables, projection, mut rest } = self;
+        let Self { metrics, events, tables, projection, lineage, mut rest } = self;
         // The run that goes on from an unfinished one will need their names.
         if simulation.tick() < until {
             rest.manifest = None;
@@ -351,7 +371,9 @@ impl Outputs {
         let ended: Vec<Result<()>> =
             metrics.into_iter().chain(events).chain(tables).map(Stream::finish).collect();
         let traced = rest.trace.take().map(|trace| trace.finish(rest.overwrite));
-        ended.into_iter().chain(traced).collect::<Result<()>>()?;
+        let goes_on = simulation.tick() < until && rest.saves;
+        let descent = lineage.map(|own| own.finish(simulation, goes_on, rest.overwrite));
+        ended.into_iter().chain(traced).chain(descent).collect::<Result<()>>()?;
         if let Some((line, plot)) = rest.plot {
             let worlds = counted(simulation.starts().len() as u64, "world", "worlds");
             let title = format!("{}, {worlds}", simulation.model().name());

@@ -107,6 +107,11 @@ impl CheckedStream {
         Ok(Self { outline, destination: Some(destination), state_tick })
     }
 
+    /// Drops whatever the saved run wrote after it saved, in place of checking it.
+    pub fn cut_at_save(self) -> Self {
+        Self { destination: self.destination.map(Destination::cut_at_mark), ..self }
+    }
+
     pub fn open(self) -> Result<Stream> {
         let Self { outline, destination, state_tick } = self;
         let sink = match destination.map(Destination::open).transpose()? {
@@ -127,6 +132,10 @@ impl CheckedStream {
 }
 
 impl Stream {
+    pub fn is_empty(&self) -> bool {
+        matches!(&self.sink, Sink::Lines(file, _) if file.is_empty())
+    }
+
     pub fn has_columns(&self) -> bool {
         !self.outline.columns.is_empty()
     }

@@ -30,8 +30,17 @@ pub struct AdapterSummary {
 }
 
 impl AdapterSummary {
-    pub(crate) fn of(adapter: &wgpu::Adapter) -> Self {
-        let (info, limits) = (adapter.get_info(), adapter.limits());
+    fn of(adapter: &wgpu::Adapter) -> Self {
+        Self::within(adapter, &adapter.limits(), adapter.features())
+    }
+
+    /// A device may have been opened with less than its adapter can do.
+    pub(crate) fn within(
+        adapter: &wgpu::Adapter,
+        limits: &wgpu::Limits,
+        features: wgpu::Features,
+    ) -> Self {
+        let info = adapter.get_info();
         Self {
             name: info.name,
             driver: format!("{} {}", info.driver, info.driver_info).trim().to_owned(),
@@ -42,17 +51,17 @@ impl AdapterSummary {
             workgroup_threads: limits
                 .max_compute_invocations_per_workgroup
                 .min(limits.max_compute_workgroup_size_x),
-            has_timestamps: adapter.features().contains(wgpu::Features::TIMESTAMP_QUERY),
+            has_timestamps: features.contains(wgpu::Features::TIMESTAMP_QUERY),
         }
     }
 }
 
 /// The adapters of this machine, best first. [`GpuOptions::adapter`] is a position in this list.
 pub fn adapters() -> Vec<AdapterSummary> {
-    ranked_adapters().iter().map(AdapterSummary::of).collect()
+    ranked_adapters().1.iter().map(AdapterSummary::of).collect()
 }
 
-fn ranked_adapters() -> Vec<wgpu::Adapter> {
+fn ranked_adapters() -> (wgpu::Instance, Vec<wgpu::Adapter>) {
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
         flags: wgpu::InstanceFlags::empty().with_env(),
         ..wgpu::InstanceDescriptor::new_without_display_handle_from_env()
@@ -64,7 +73,7 @@ fn ranked_adapters() -> Vec<wgpu::Adapter> {
         wgpu::DeviceType::VirtualGpu | wgpu::DeviceType::Other => 2,
         wgpu::DeviceType::Cpu => 3,
     });
-    adapters
+    (instance, adapters)
 }
 
 /// Whether it is plain, without loading any driver, that there is no hardware to find. On Linux a
@@ -79,12 +88,12 @@ fn has_no_hardware() -> bool {
         })
 }
 
-pub(crate) fn choose(options: &GpuOptions) -> Result<wgpu::Adapter> {
+pub(crate) fn choose(options: &GpuOptions) -> Result<(wgpu::Instance, wgpu::Adapter)> {
     if !options.allow_software && has_no_hardware() {
         return Err(Error::new(Code::NoGpu, "this machine shows no hardware GPU")
             .help("run with `--device cpu`, or accept a software driver with `--device gpu`"));
     }
-    let mut adapters = ranked_adapters();
+    let (instance, mut adapters) = ranked_adapters();
     if adapters.is_empty() {
         return Err(Error::new(Code::NoGpu, "no GPU adapter was found").help(
             "install your GPU's Vulkan driver, or a software one such as Debian's \
@@ -100,7 +109,12 @@ pub(crate) fn choose(options: &GpuOptions) -> Result<wgpu::Adapter> {
             .help(format!("choose one of: {}", names.join(", "))));
     }
     let adapter = adapters.swap_remove(position);
-    let AdapterSummary { name, is_software, workgroup_threads, .. } = AdapterSummary::of(&adapter);
+    check(&AdapterSummary::of(&adapter), options).map(|()| (instance, adapter))
+}
+
+/// Refuses a device that cannot or should not run plans.
+pub(crate) fn check(summary: &AdapterSummary, options: &GpuOptions) -> Result<()> {
+    let AdapterSummary { name, is_software, workgroup_threads, .. } = summary.clone();
     if is_software && !options.allow_software {
         return Err(Error::new(Code::NoGpu, format!("`{name}` is a software driver, not a GPU"))
             .help("run with `--device cpu`, which is faster, or accept it with `--device gpu`"));
@@ -110,5 +124,5 @@ pub(crate) fn choose(options: &GpuOptions) -> Result<wgpu::Adapter> {
             format!("`{name}` has workgroups of {workgroup_threads}, and Myriad needs {LANES}");
         return Err(Error::new(Code::NoGpu, message).help("run with `--device cpu`"));
     }
-    Ok(adapter)
+    Ok(())
 }

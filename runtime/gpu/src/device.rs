@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use myriad_kernel::{Code, Error, Result};
 
-use crate::AdapterSummary;
 use crate::pipeline::Pipelines;
 use crate::quietly;
 use crate::storage::Clock;
+use crate::{AdapterSummary, Handles};
 
 /// How often a long wait looks up to see whether the device is still there.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -23,23 +23,20 @@ pub struct Device {
 }
 
 impl Device {
-    pub fn open(adapter: &wgpu::Adapter) -> Result<Self> {
-        let summary = AdapterSummary::of(adapter);
-        let (raw, queue) = pollster::block_on(adapter.request_device(&wgpu::DeviceDescriptor {
-            required_features: adapter.features() & wgpu::Features::TIMESTAMP_QUERY,
-            required_limits: adapter.limits(),
-            memory_hints: wgpu::MemoryHints::MemoryUsage,
-            ..Default::default()
-        }))
-        .map_err(|error| failed(format!("`{}` would not open: {error}", summary.name)))?;
+    pub fn new(handles: &Handles) -> Self {
+        let (raw, queue) = (handles.device.clone(), handles.queue.clone());
+        let summary = AdapterSummary::within(&handles.adapter, &raw.limits(), raw.features());
+        Self { raw, queue, summary, pipelines: Pipelines::default(), failure: Arc::default() }
+    }
 
-        let failure = Arc::new(OnceLock::new());
-        let (on_error, on_loss) = (failure.clone(), failure.clone());
+    /// Hears of all the device's errors. That is for its owner to do, since each has one listener.
+    pub fn watch(self) -> Self {
+        let (raw, on_error, on_loss) = (&self.raw, self.failure.clone(), self.failure.clone());
         raw.on_uncaptured_error(Arc::new(move |error| drop(on_error.set(coded(error)))));
         raw.set_device_lost_callback(move |reason, message| {
             drop(on_loss.set(failed(format!("the GPU was lost ({reason:?}) {message}"))));
         });
-        Ok(Self { raw, queue, summary, pipelines: Pipelines::default(), failure })
+        self
     }
 
     /// Runs `work`, and fails if wgpu complained of anything that it did.
@@ -139,7 +136,7 @@ impl Device {
 /// Work that the device has accepted, and that can therefore be waited for.
 pub struct Submission(wgpu::SubmissionIndex);
 
-fn failed(message: impl Into<String>) -> Error {
+pub fn failed(message: impl Into<String>) -> Error {
     Error::new(Code::Device, message)
         .help("run with `--device cpu`, which gives the same results, or update the GPU's driver")
 }

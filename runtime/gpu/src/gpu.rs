@@ -9,7 +9,7 @@ use myriad_world::plan::Plan;
 use crate::batch::Batch;
 use crate::device::Device;
 use crate::storage::{self, Sizing};
-use crate::{AdapterSummary, adapter, bandwidth};
+use crate::{AdapterSummary, Handles, adapter, bandwidth};
 
 /// A wait drains the device, so it should be shared among this many ticks.
 const SHORTEST_LEASE: u32 = 32;
@@ -41,7 +41,14 @@ pub struct Gpu {
 impl Gpu {
     /// Opens the adapter that `options` names, or else the best: discrete, integrated, software.
     pub fn open(options: GpuOptions) -> Result<Self> {
-        Self::on(Arc::new(Device::open(&adapter::choose(&options)?)?), options)
+        Self::on(Arc::new(Device::new(&Handles::open(&options)?).watch()), options)
+    }
+
+    /// Uses a device that the caller has opened, and leaves its handlers of errors alone.
+    pub fn share(handles: &Handles, options: GpuOptions) -> Result<Self> {
+        let device = Device::new(handles);
+        adapter::check(&device.summary, &options)?;
+        Self::on(Arc::new(device), options)
     }
 
     /// The same device with another `chunk_rows` and `binding_limit`. The options that choose an

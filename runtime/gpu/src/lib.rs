@@ -9,6 +9,7 @@ mod bandwidth;
 mod batch;
 mod device;
 mod gpu;
+mod handles;
 mod pipeline;
 mod program;
 mod quietly;
@@ -20,6 +21,10 @@ mod storage;
 mod support;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod translation;
 
 pub use adapter::{AdapterSummary, adapters};
 pub use gpu::{Gpu, GpuOptions};
+pub use handles::Handles;
+pub use wgpu;

@@ -44,6 +44,11 @@ impl Pipelines {
         distinct.into_par_iter().try_for_each(|(_, stage)| self.get(device, stage).map(drop))
     }
 
+    #[cfg(test)]
+    pub fn sources(&self) -> Vec<String> {
+        self.cache().keys().cloned().collect()
+    }
+
     fn cache(&self) -> MutexGuard<'_, HashMap<String, Pipeline>> {
         self.stages.lock().unwrap_or_else(PoisonError::into_inner)
     }

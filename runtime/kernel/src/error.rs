@@ -90,6 +90,8 @@ codes! {
     Disagreement = "E_PARITY": "Two executors disagree.",
     Incomplete = "E_INCOMPLETE": "A sweep has runs that are missing, or that failed.",
     Verify = "E_VERIFY": "A run could not be repeated with the same result.",
+    Journal = "E_JOURNAL": "A journal is malformed, or the snapshot that it began from has changed.",
+    NoDisplay = "E_NO_DISPLAY": "No window can be opened.",
     Slurm = "E_SLURM": "Slurm did not take a job.",
     Compiler = "E_COMPILER": "`rustc` could not build the CPU kernels.",
     Internal = "E_INTERNAL": "The runtime caught itself in a mistake.",

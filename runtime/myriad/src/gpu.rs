@@ -3,23 +3,39 @@
 use std::fs;
 use std::sync::Arc;
 
-pub use myriad_gpu::{AdapterSummary, adapters};
-use myriad_gpu::{Gpu, GpuOptions};
+use myriad_gpu::Gpu;
+pub use myriad_gpu::{AdapterSummary, GpuOptions, Handles, adapters, wgpu};
 use myriad_kernel::{Code, Error, Result};
-use myriad_world::executor::Backend;
+use myriad_world::executor::{Backend, DevicePiece};
 use myriad_world::{self_test, self_test_key};
 
 use crate::runtime::{Device, Opened, Options, Tuning};
 
+/// Some bytes of a buffer on a GPU.
+#[derive(Clone, Debug)]
+pub struct BufferPart {
+    /// The buffer.
+    pub buffer: wgpu::Buffer,
+    /// The bytes within it.
+    pub bytes: std::ops::Range<u64>,
+}
+
+impl From<DevicePiece> for BufferPart {
+    fn from(DevicePiece { buffer, bytes }: DevicePiece) -> Self {
+        Self { buffer: *buffer.downcast().expect("only the GPU has memory of its own"), bytes }
+    }
+}
+
 pub(crate) fn open(options: &Options) -> Result<Opened> {
     let Tuning { chunk_rows, binding_limit, .. } = options.tuning;
     let allow_software = options.device == Device::Gpu;
-    let gpu = Arc::new(Gpu::open(GpuOptions {
-        allow_software,
-        adapter: options.adapter,
-        chunk_rows,
-        binding_limit,
-    })?);
+    let own = GpuOptions { allow_software, adapter: options.adapter, chunk_rows, binding_limit };
+    let gpu = Arc::new(
+        options
+            .shared_gpu
+            .as_ref()
+            .map_or_else(|| Gpu::open(own), |handles| Gpu::share(handles, own))?,
+    );
     let summary = gpu.summary();
     Ok(Opened {
         device: Device::Gpu,

@@ -23,16 +23,17 @@ mod gpu;
 mod recovery;
 mod runtime;
 mod simulation;
+mod steward;
 mod trials;
 mod world;
 
 pub use glam;
 #[cfg(feature = "gpu")]
-pub use gpu::{AdapterSummary, adapters};
+pub use gpu::{AdapterSummary, BufferPart, GpuOptions, Handles, adapters, wgpu};
 pub use myriad_cpu::Lanes;
 pub use myriad_formats as formats;
-pub use myriad_kernel::ir::Profile;
-pub use myriad_kernel::{Code, Error, Location, Result};
+pub use myriad_kernel::ir::{ColumnRef, Profile, TableId};
+pub use myriad_kernel::{Code, Error, Location, Result, Scalar, SourceFile};
 pub use myriad_ledger as ledger;
 pub use myriad_recipe as recipe;
 pub use myriad_world::ecs::{self, World};
@@ -42,10 +43,11 @@ pub use myriad_world::{
     Budget, Class, Columns, Difference, Digest, Event, Finding, GridView, Health, InputFile, Loss,
     MOST_WORLDS, Measurement, Metadata, MetricValue, Mismatch, Model, ModelCompiler, ModelFiles,
     OnFailure, Outcome, Parameters, Reason, Start, Starts, Storage, TableView, Visibility,
-    WritePolicy, explain, projection, stats, trace,
+    WritePolicy, explain, lineage, projection, scene, stats, trace,
 };
 pub use runtime::{Device, Options, Runtime, Tuning};
 pub use simulation::{Simulation, StepTime};
+pub use steward::{Appointment, Sheet, Steward};
 pub use trials::Trial;
 
 /// What a program with a [`World`] mostly needs.

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use myriad_cpu::{Cpu, CpuOptions, Lanes};
 use myriad_kernel::ir::Profile;
 use myriad_kernel::{Code, Error, Result};
+use myriad_recipe::Cancellation;
 use myriad_world::executor::Backend;
 use myriad_world::explain::Explanation;
 use myriad_world::snapshot::Snapshot;
@@ -17,9 +18,9 @@ use myriad_world::{
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
-use crate::Simulation;
 #[cfg(feature = "gpu")]
 use crate::gpu::open as open_gpu;
+use crate::{Appointment, Simulation};
 
 const MOST_THREADS: usize = 1024;
 /// A kernel keeps its local arrays on the stack, for every lane. Untouched pages cost nothing.
@@ -86,6 +87,13 @@ pub struct Options {
     pub memory_limit: Option<u64>,
     /// Whether a lost or full GPU is an error. By default the run goes on elsewhere, with a notice.
     pub stays_on_device: bool,
+    /// A device of the caller's own, to use in place of opening one.
+    #[cfg(feature = "gpu")]
+    pub shared_gpu: Option<crate::Handles>,
+    /// The stewards that models may name.
+    pub stewards: &'static [Appointment],
+    /// Tells stewards to give up a turn that is under way. The tick before it is then rejected.
+    pub cancellation: Cancellation,
     /// What the runtime otherwise chooses for itself.
     pub tuning: Tuning,
 }
@@ -119,7 +127,7 @@ pub struct Runtime {
     opened: Opened,
     pub(crate) pool: Arc<ThreadPool>,
     pub(crate) limits: Limits,
-    options: Options,
+    pub(crate) options: Options,
     notices: Vec<String>,
 }
 
@@ -200,6 +208,11 @@ impl Runtime {
         }
     }
 
+    /// See [`Options::cancellation`].
+    pub fn cancellation(&self) -> &Cancellation {
+        &self.options.cancellation
+    }
+
     /// How many kernels its device has had to compile so far.
     pub fn kernels_compiled(&self) -> usize {
         self.opened.backend.kernels_compiled()
@@ -217,6 +230,9 @@ impl Runtime {
         starts: impl IntoIterator<Item = Start>,
     ) -> Result<Simulation> {
         let starts: Starts = starts.into_iter().take(MOST_WORLDS + 1).collect();
+        if model.steward().is_some() {
+            return Simulation::start_stewarded(self, model, &starts);
+        }
         Simulation::begin(self, 0, |runtime| {
             Authority::new(model, runtime.backend_for(model)?, starts.iter(), runtime.limits)
         })
@@ -248,6 +264,9 @@ impl Runtime {
 
     /// As [`Runtime::resume`], where the snapshot's model is already compiled.
     pub fn resume_model(&self, model: &Model, snapshot: &Snapshot) -> Result<Simulation> {
+        if model.steward().is_some() {
+            return Simulation::resume_stewarded(self, model, snapshot);
+        }
         Simulation::begin(self, snapshot.tick, |runtime| {
             Authority::resume(model, runtime.backend_for(model)?, snapshot, runtime.limits)
         })
@@ -271,6 +290,9 @@ impl Runtime {
         start: &Start,
         ticks: u32,
     ) -> Result<Option<Mismatch>> {
+        if model.steward().is_some() {
+            return self.parity_of_digests(trusted, model, start, ticks);
+        }
         // A device that failed the self-test is just the one to examine.
         let sides = [self, trusted].map(|side| (side.opened.backend.clone(), side.limits));
         self.pool.install(|| Parity { model, start, sides }.check(ticks))

@@ -10,7 +10,7 @@ pub struct Event {
     pub(crate) model: Model,
     /// Its position among the manifest's events.
     pub(crate) kind: usize,
-    pub(crate) words: Vec<u32>,
+    pub(crate) words: smallvec::SmallVec<[u32; 8]>,
     /// The world that it happened in.
     pub world: usize,
 }

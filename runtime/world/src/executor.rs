@@ -88,6 +88,22 @@ pub trait Executor: Send {
     /// The state of some worlds, between ticks.
     fn read(&mut self, worlds: Range<usize>) -> Result<Vec<State<'_>>>;
 
+    /// Some rows of one state column, between ticks.
+    fn read_column(&mut self, world: usize, at: ColumnRef, rows: Range<usize>) -> Result<Vec<u32>> {
+        Ok(self.read(world..world + 1)?[0].tables[at.table.index()][at.column.index()][rows]
+            .to_vec())
+    }
+
+    /// Where those are, if they are in a device's own memory.
+    fn locate(
+        &self,
+        _world: usize,
+        _at: ColumnRef,
+        _rows: Range<usize>,
+    ) -> Option<Vec<DevicePiece>> {
+        None
+    }
+
     /// Gives a world that has not yet run this state, in place of its setup. It has room for it.
     fn load(&mut self, world: usize, state: &State) -> Result<()>;
 
@@ -128,6 +144,14 @@ pub trait Executor: Send {
     fn step_seconds(&self) -> Option<Vec<f64>> {
         None
     }
+}
+
+/// Some bytes of a device's memory.
+pub struct DevicePiece {
+    /// A buffer, of a type that the device's own crate knows.
+    pub buffer: Box<dyn std::any::Any + Send>,
+    /// The bytes within it.
+    pub bytes: Range<u64>,
 }
 
 /// A column of the host's, and the rows of it that go to or from an executor.

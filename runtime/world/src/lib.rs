@@ -15,6 +15,7 @@ pub mod explain;
 mod health;
 mod history;
 pub mod join;
+pub mod lineage;
 mod metrics;
 mod model;
 mod numerics;
@@ -25,13 +26,16 @@ mod plan_summary;
 mod planner;
 pub mod projection;
 mod reference;
+pub mod scene;
 mod self_test;
 pub mod snapshot;
 pub mod stats;
 mod tidy;
 pub mod trace;
 
-pub use authority::{Authority, Limits, MOST_WORLDS, Outcome, Start, Starts, pool};
+pub use authority::{
+    Authority, Limits, MOST_WORLDS, Outcome, Start, Starts, check_rewind, pool, tick_after,
+};
 pub use digest::Digest;
 pub use event::Event;
 pub use health::Health;

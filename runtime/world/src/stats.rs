@@ -48,6 +48,18 @@ pub struct ColumnStats {
     pub advice: Option<String>,
 }
 
+impl Stats {
+    /// Takes in those of another world of the same model.
+    pub fn add(&mut self, other: &Self) {
+        self.entities += other.entities;
+        self.host_bytes += other.host_bytes;
+        self.device_bytes += other.device_bytes;
+        for (own, other) in self.columns.iter_mut().zip(&other.columns) {
+            own.add(other.values as usize, other.rows as usize);
+        }
+    }
+}
+
 impl ColumnStats {
     /// One with no rows as yet.
     pub(crate) fn new(component: &str, table: Option<&str>, storage: &'static str) -> Self {

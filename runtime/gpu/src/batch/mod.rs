@@ -16,7 +16,7 @@ use std::sync::Arc;
 use myriad_kernel::ir::ColumnRef;
 use myriad_kernel::{Error, Result};
 use myriad_world::executor::{
-    Executor, Founding, Lease, Loan, Pool, Report, Room, Standing, State, Traffic,
+    DevicePiece, Executor, Founding, Lease, Loan, Pool, Report, Room, Standing, State, Traffic,
 };
 use myriad_world::plan::{Plan, Step};
 use myriad_world::trace::Tracer;
@@ -192,6 +192,25 @@ impl Executor for Batch {
     fn read(&mut self, worlds: Range<usize>) -> Result<Vec<State<'_>>> {
         self.mirror = self.attempt(|batch| batch.download(worlds.clone()))?;
         Ok(self.mirrored_states(worlds))
+    }
+
+    fn read_column(&mut self, world: usize, at: ColumnRef, rows: Range<usize>) -> Result<Vec<u32>> {
+        self.attempt(|batch| {
+            batch.traffic.column_bytes_read += 4 * rows.len() as u64;
+            batch.reader.read(&batch.device, &mut batch.traffic, batch.heap.rows(world, at, rows))
+        })
+    }
+
+    fn locate(&self, world: usize, at: ColumnRef, rows: Range<usize>) -> Option<Vec<DevicePiece>> {
+        let pieces = self.heap.rows(world, at, rows).into_iter();
+        Some(
+            pieces
+                .map(|own| DevicePiece {
+                    buffer: Box::new(own.buffer.clone()),
+                    bytes: 4 * own.words.start..4 * own.words.end,
+                })
+                .collect(),
+        )
     }
 
     fn load(&mut self, world: usize, state: &State) -> Result<()> {

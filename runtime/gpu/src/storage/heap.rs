@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use myriad_kernel::Result;
-use myriad_world::executor::Traffic;
+use myriad_kernel::ir::ColumnRef;
+use myriad_world::executor::{Pool, Traffic};
 
 use super::mover::Mover;
 use super::moves::Moves;
@@ -42,6 +43,16 @@ impl Heap {
             words.start += length;
         }
         pieces
+    }
+
+    /// As [`Heap::pieces`], for some rows of one world.
+    pub fn rows(&self, world: usize, at: ColumnRef, rows: Range<usize>) -> Vec<Piece<'_>> {
+        let first =
+            u64::from(self.layout.pool(self.layout.pool_id(Pool::Rows(at.table))).first(world));
+        self.pieces(
+            Array::column(at.table, at.column),
+            first + rows.start as u64..first + rows.end as u64,
+        )
     }
 
     pub fn write(
@@ -114,5 +125,5 @@ impl Heap {
 
 fn new_slab(device: &Device, words: u64) -> Result<wgpu::Buffer> {
     use wgpu::BufferUsages as Usage;
-    device.buffer(4 * words, Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST)
+    device.buffer(4 * words, Usage::STORAGE | Usage::VERTEX | Usage::COPY_SRC | Usage::COPY_DST)
 }

@@ -7,9 +7,10 @@ use std::sync::Arc;
 
 use myriad_formats::unwritable;
 use myriad_kernel::Result;
-use myriad_world::pool::{Job, Origin, Pool};
+use myriad_world::pool::{Job, Origin};
 
 use super::journal::{Done, Journal, Shard};
+use super::runner::Runner;
 use super::sweep::Sweep;
 use crate::{Runtime, Snapshot};
 
@@ -22,7 +23,7 @@ impl Sweep {
     pub(super) fn save_under_way(
         &self,
         shard: Shard,
-        pool: &mut Pool,
+        pool: &mut Runner,
         journal: &mut Journal,
     ) -> Result<()> {
         journal.sync()?;

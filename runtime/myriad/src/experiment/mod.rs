@@ -23,6 +23,7 @@ mod journal;
 mod manifest;
 mod merge;
 mod provenance;
+mod runner;
 mod running;
 mod stop;
 mod sweep;

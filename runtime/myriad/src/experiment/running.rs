@@ -10,6 +10,7 @@ use myriad_world::{Event, MetricValue, Parameters, Start};
 
 use super::journal::{End, Journal, Shard};
 use super::provenance::VERSION;
+use super::runner::{InTurn, Runner};
 use super::stop;
 use super::sweep::{self, Sweep};
 use crate::recovery::Recovery;
@@ -93,7 +94,7 @@ impl<I: Iterator<Item = u64>> Iterator for Jobs<'_, I> {
 }
 
 impl Sweep {
-    fn pool(&self, runtime: &Runtime) -> Result<Pool> {
+    fn pool(&self, runtime: &Runtime) -> Result<Runner> {
         let plan = &self.plan;
         let stop = stop::rule(&self.model, &plan.stop)?;
         let protocol =
@@ -102,13 +103,15 @@ impl Sweep {
             Device::Gpu => GPU_BYTES,
             _ => CPU_BYTES_PER_THREAD * runtime.pool.current_num_threads() as u64,
         };
-        Ok(Pool::new(
-            &self.model,
-            runtime.backend_for(&self.model)?,
-            runtime.limits,
-            bytes,
-            protocol,
-        ))
+        let (model, backend) = (self.model.clone(), runtime.backend_for(&self.model)?);
+        Ok(match model.steward() {
+            Some(_) => Runner::InTurn(
+                InTurn { model, runtime: runtime.clone(), protocol, running: None }.into(),
+            ),
+            None => {
+                Runner::Pool(Pool::new(&model, backend, runtime.limits, bytes, protocol).into())
+            }
+        })
     }
 
     /// Makes the runs of a shard that have not ended yet. Returns `false` if the watcher stopped it.

@@ -69,6 +69,25 @@ impl Authority {
         Health::of(&model, &self.state(world)?)
     }
 
+    /// What it has cost so far to talk to the device.
+    pub fn traffic(&mut self) -> Result<crate::executor::Traffic> {
+        Ok(self.executor()?.traffic())
+    }
+
+    /// Runs `ticks` more ticks, and gives the seconds in each step, if the device can time them.
+    pub fn step_seconds(&mut self, ticks: u32) -> Result<Vec<f64>> {
+        self.executor()?.time_steps(true);
+        let before = self.executor()?.step_seconds().unwrap_or_default();
+        self.step(ticks)?;
+        let after = self.executor()?.step_seconds().unwrap_or_default();
+        self.executor()?.time_steps(false);
+        Ok(after
+            .iter()
+            .enumerate()
+            .map(|(at, total)| total - before.get(at).unwrap_or(&0.0))
+            .collect())
+    }
+
     /// Notes all that it does from now on with a tracer, or stops. Each lease is then one tick.
     pub fn trace(&mut self, tracer: Option<Tracer>) {
         self.tracing = tracer.map(|tracer| (tracer, 0));

@@ -33,6 +33,7 @@ pub(crate) use fault::describe_fault;
 use journal::Journal;
 use pace::Pace;
 pub use reading::Outcome;
+pub use replay::check_rewind;
 pub use starts::{Start, Starts};
 
 /// The most worlds in one batch.
@@ -328,7 +329,8 @@ fn check_world_count(worlds: usize) -> Result<()> {
     Err(Error::new(Code::Limit, message).help("run several batches"))
 }
 
-pub(crate) fn tick_after(tick: u32, ticks: u32) -> Result<u32> {
+/// The tick that so many more would reach, if the clock can count that far.
+pub fn tick_after(tick: u32, ticks: u32) -> Result<u32> {
     tick.checked_add(ticks).ok_or_else(|| {
         Error::new(Code::Overflow, format!("a world can run {} ticks in all", u32::MAX))
             .help("run fewer ticks")

@@ -1,14 +1,15 @@
 //! Reads the committed state.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
-use myriad_kernel::ir::TableId;
-use myriad_kernel::{Code, Error, Result, Scalar};
+use myriad_kernel::ir::{ColumnRef, TableId};
+use myriad_kernel::{Code, Error, Result};
 use rayon::prelude::*;
 
 use super::{Authority, Start};
 use crate::digest::Digest;
-use crate::executor::{State, Status};
+use crate::executor::{DevicePiece, State, Status};
 use crate::snapshot::{Sink, Snapshot};
 use crate::{Health, MetricValue};
 
@@ -27,6 +28,8 @@ pub struct Outcome {
     pub metrics: Vec<MetricValue>,
     /// Its digest.
     pub digest: Digest,
+    /// What the facts of its ledger come to, if it has one.
+    pub ledger_root: Option<myriad_ledger::Root>,
     /// How its systems that are allowed to fail have fared.
     pub health: Vec<Health>,
 }
@@ -74,6 +77,7 @@ impl Authority {
                     entities,
                     metrics,
                     digest,
+                    ledger_root: None,
                     health,
                 })?;
                 *next += 1;
@@ -144,47 +148,35 @@ impl Authority {
         Ok(self.batch()?.executor.read(world..world + 1)?.remove(0))
     }
 
+    /// How many rows a table of a world has.
+    pub fn row_count(&self, world: usize, table: TableId) -> Result<usize> {
+        Ok(self.books[world].rows[table.index()] as usize)
+    }
+
+    /// Some rows of a state column.
+    pub fn words(
+        &mut self,
+        world: usize,
+        column: ColumnRef,
+        rows: Range<usize>,
+    ) -> Result<Vec<u32>> {
+        self.executor()?.read_column(world, column, rows)
+    }
+
+    /// Where a state column is on a GPU.
+    pub fn device_column(
+        &mut self,
+        world: usize,
+        column: ColumnRef,
+    ) -> Result<Option<Vec<DevicePiece>>> {
+        let rows = self.row_count(world, column.table)?;
+        Ok(self.executor()?.locate(world, column, 0..rows))
+    }
+
     /// One scalar of every row of a table, in row order.
     pub fn column(&mut self, world: usize, table: &str, field: &str) -> Result<Vec<f64>> {
-        let (scalar, words) = self.field(world, table, field)?;
-        let numbers = words.iter().map(|words| scalar.number(words)).collect::<Option<_>>();
-        numbers.ok_or_else(|| {
-            Error::new(Code::Type, format!("`{field}` is an `Entity`, not a number"))
-                .help("read ids with `ids`")
-        })
-    }
-
-    /// The id of every entity of a kind, in row order.
-    pub fn ids(&mut self, world: usize, kind: &str) -> Result<Vec<u64>> {
-        let (_, words) = self.field(world, kind, "id")?;
-        Ok(words
-            .into_iter()
-            .map(|[slot, generation]| u64::from(generation) << 32 | u64::from(slot))
-            .collect())
-    }
-
-    /// A field's type, and its first and last word in each row.
-    fn field(&mut self, world: usize, table: &str, path: &str) -> Result<(Scalar, Vec<[u32; 2]>)> {
-        let model = self.model.clone();
-        let names = || model.plan(false).tables.iter().map(|table| table.name.as_str());
-        let unknown = || {
-            Error::new(Code::UnknownName, format!("there is no kind or grid `{table}`"))
-                .suggest(table, names())
-        };
-        let at = names().position(|name| name == table).ok_or_else(unknown)?;
-        let fields = model.fields(TableId::new(at));
-        let field = fields.iter().find(|field| field.path == path).ok_or_else(|| {
-            let error = Error::new(Code::UnknownName, format!("`{table}` has no scalar `{path}`"));
-            error.suggest(path, fields.iter().map(|field| field.path.as_str()))
-        })?;
-        let state = self.state(world)?;
-        let (first, last) = (
-            &state.tables[at][field.word],
-            &state.tables[at][field.word + field.scalar.words() - 1],
-        );
-        Ok((
-            field.scalar,
-            first.iter().zip(last.iter()).map(|(first, last)| [*first, *last]).collect(),
-        ))
+        self.model
+            .clone()
+            .numbers(table, field, |at| self.words(world, at, 0..self.row_count(world, at.table)?))
     }
 }

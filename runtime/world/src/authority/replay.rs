@@ -1,7 +1,7 @@
 //! One mechanism serves every recovery and every change of course: a checkpoint, and a replay of
 //! the journal since.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -32,12 +32,7 @@ impl Authority {
     /// Goes back to how the worlds stood when they left an earlier tick. What followed is
     /// forgotten, changes of parameters included.
     pub fn rewind(&mut self, tick: u32) -> Result<()> {
-        let (first, last) = (self.history.first_tick(), self.tick);
-        if !(first..=last).contains(&tick) {
-            let message = format!("cannot rewind to tick {tick}");
-            return Err(Error::new(Code::Usage, message)
-                .help(format!("this run has been through ticks {first} to {last}")));
-        }
+        check_rewind(tick, self.earliest_tick()..=self.tick)?;
         self.batch = None;
         let began = Instant::now();
         let replayed = self.replay(0..self.books.worlds(), tick)?;
@@ -53,18 +48,7 @@ impl Authority {
     /// Gives the worlds other seeds or parameters from the next tick on. It costs a copy of
     /// their state. After an error nothing has changed.
     pub fn set_starts(&mut self, starts: Vec<Start>) -> Result<()> {
-        if starts.len() != self.books.worlds() {
-            let message =
-                format!("{} starts cannot serve {} worlds", starts.len(), self.books.worlds());
-            return Err(Error::new(Code::Usage, message).help("give one for each world"));
-        }
-        let (old, new) = (self.starts(), &starts);
-        let changes = || (0..new.len()).map(move |at| (old.parameters(at), &new[at].parameters));
-        changes().try_for_each(|(old, new)| self.model.check_change(old, new))?;
-        if changes().any(|(old, new)| old.files() != new.files()) {
-            return Err(Error::new(Code::Parameter, "a running world cannot read another file")
-                .help("fork a snapshot of it with the new parameters, and resume that"));
-        }
+        self.model.check_starts(self.starts(), &starts)?;
         let held = Checkpoint::of(&mut self.take_batch()?, starts.len(), self.journal.latest())?;
         let before = self.journal.clone();
         self.journal.record_starts(self.tick, starts.into_iter().collect());
@@ -102,6 +86,11 @@ impl Authority {
         let before = (self.backend.clone(), self.limits, self.pace);
         (self.pace, self.backend, self.limits) = (Pace::new(&*backend), backend, limits);
         self.restart(held).inspect_err(|_| (self.backend, self.limits, self.pace) = before)
+    }
+
+    /// The earliest tick that a rewind can reach.
+    pub fn earliest_tick(&self) -> u32 {
+        self.history.first_tick()
     }
 
     /// The ticks from which a replay can begin.
@@ -248,4 +237,13 @@ impl Authority {
         drop(states);
         Ok(Replayed { reports: batch.replay(Lease::Setup)?, batch })
     }
+}
+
+/// Refuses a tick that a run cannot go back to.
+pub fn check_rewind(tick: u32, past: RangeInclusive<u32>) -> Result<()> {
+    if past.contains(&tick) {
+        return Ok(());
+    }
+    let help = format!("it can go back to ticks {} to {}", past.start(), past.end());
+    Err(Error::new(Code::Usage, format!("cannot rewind to tick {tick}")).help(help))
 }

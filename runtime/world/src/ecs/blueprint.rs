@@ -28,6 +28,8 @@ pub(super) struct Blueprint {
     /// By name.
     pub models: Vec<ModelFiles>,
     pub code: Vec<SourceFile>,
+    /// That of a model which was compiled under another than its manifest's.
+    pub profile: Option<myriad_kernel::ir::Profile>,
     pub settings: Vec<(String, String)>,
     pub stages: Option<Vec<String>>,
     /// The first words of each resource that Rust has added.
@@ -275,8 +277,12 @@ impl World {
                 && !is_held(label)
                 && is_named(label)
         });
-        optional.insert(SPARE_KIND.into(), spare.map(|label| label.name().to_owned()).collect());
-        kinds.insert(SPARE_KIND.into(), Table::new().into());
+        let spare = BTreeSet::from_iter(spare.map(|label| label.name().to_owned()));
+        // A world of models alone has just their tables.
+        if !spare.is_empty() || manifests.is_empty() {
+            optional.insert(SPARE_KIND.into(), spare);
+            kinds.insert(SPARE_KIND.into(), Table::new().into());
+        }
         let clock = |clock: &Clock| {
             (
                 clock.name.clone(),

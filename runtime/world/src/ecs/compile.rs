@@ -40,11 +40,13 @@ impl World {
     pub(super) fn compile(&mut self, settings: &[(String, String)]) -> Result<()> {
         let model = Model::for_world(self.files(self.blueprint.has_kernels())?)
             .map_err(without_own_place)?;
+        let other = self.blueprint.profile.filter(|own| *own != model.profile());
+        let model = other.map_or(Ok(model.clone()), |profile| model.with_profile(profile))?;
         let (mut parameters, before) = (model.parameters(), &self.start.parameters);
         match &self.model {
-            None => {}
-            Some(_) if parameters.layout() == before.layout() => parameters = before.clone(),
-            Some(_) => parameters.take_from(before),
+            None if *before == Default::default() => {}
+            _ if parameters.layout() == before.layout() => parameters = before.clone(),
+            _ => parameters.take_from(before),
         }
         settings.iter().try_for_each(|(name, value)| parameters.set(name, value))?;
         model.check(&parameters)?;

@@ -7,10 +7,11 @@ use std::marker::PhantomData;
 use myriad_kernel::{Code, Error, Result};
 use rustc_hash::FxHashMap;
 
+use super::read::Held;
 use super::registry::{Key, LabelId, Registry, Use};
 use super::store::{Location, Store};
 use super::value::{Access, Sink, Structs, Value};
-use super::{Commands, Component, Entity, World};
+use super::{Bundle, Commands, Component, Entity, Record, World};
 
 /// Refers to a value that [`World::intern`] has stored. Equal values have equal references.
 ///
@@ -39,10 +40,30 @@ impl World {
     /// Stores a value for good, unless an equal one is there, and refers to it. A plugin must have
     /// added its type as content.
     pub fn intern<T: Component>(&mut self, value: T) -> Result<Interned<T>> {
+        self.intern_as(Key::of::<T>(), value).map(Interned::from_number)
+    }
+
+    /// As [`World::intern`], for content that has no Rust type. It gives the reference as WGSL has it.
+    pub fn intern_record(&mut self, record: Record) -> Result<u32> {
+        self.intern_as(record.definition().name().into(), record)
+    }
+
+    /// As [`World::content`], by name.
+    pub fn content_record(&mut self, key: impl Into<Key>, reference: u32) -> Result<Record> {
+        let label = self.registry.register(&key.into())?;
+        let table = content_table(&self.registry, label)?;
+        self.fetch(|own, _| own == table)?;
+        Ok(self
+            .store
+            .held_content(&self.registry, label, reference)?
+            .into_record(&self.registry, label))
+    }
+
+    fn intern_as(&mut self, key: Key, value: impl Bundle) -> Result<u32> {
         let mut commands = Commands::default();
         commands.spawn(value);
         self.vet(&mut commands)?;
-        let label = self.registry.register(&Key::of::<T>())?;
+        let label = self.registry.register(&key)?;
         let table = content_table(&self.registry, label)?;
         self.fetch(|own, _| own == table)?;
         let (hash, rows) = (
@@ -73,7 +94,7 @@ impl World {
             self.store.tables[table].append(rows..rows + 1, &[], 0, self.store.now);
             self.store.write(Location::new(table, rows), 0, &commands.words, 0);
         }
-        Ok(Interned::from_number(row + 1))
+        Ok(row + 1)
     }
 
     /// The value that a reference is to.
@@ -103,23 +124,25 @@ impl Store {
         label: LabelId,
         reference: Interned<T>,
     ) -> Result<T> {
+        Ok(self.held_content(registry, label, reference.0)?.value().typed())
+    }
+
+    fn held_content(&self, registry: &Registry, label: LabelId, reference: u32) -> Result<Held> {
         let table = content_table(registry, label)?;
         let Some(row) =
-            (reference.0 as usize).checked_sub(1).filter(|row| *row < self.tables[table].rows)
+            (reference as usize).checked_sub(1).filter(|row| *row < self.tables[table].rows)
         else {
             let message = format!(
                 "no `{}` has been interned as number {}",
                 registry[label].name(),
-                reference.0
+                reference
             );
             return Err(Error::new(Code::Argument, message)
                 .help("use what `intern` returned, in the same world"));
         };
         Ok(self
             .held(registry, Entity::NONE, Location::new(table, row), label)?
-            .expect("every row has it")
-            .value()
-            .typed())
+            .expect("every row has it"))
     }
 }
 

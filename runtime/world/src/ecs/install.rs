@@ -124,6 +124,7 @@ impl World {
             match addition {
                 Addition::Plugin(plugin) => self.take_in(plugin, &grants, waiting)?,
                 Addition::Model(files) => {
+                    let files = files.with_includes()?;
                     systems.extend(
                         super::blueprint::manifest_of(&files)?
                             .systems
@@ -134,6 +135,8 @@ impl World {
                 }
                 Addition::Code(file) => self.blueprint.code.push(file),
                 Addition::Setting(name, value) => self.blueprint.settings.push((name, value)),
+                Addition::Parameters(parameters) => self.start.parameters = parameters,
+                Addition::Profile(profile) => self.blueprint.profile = Some(profile),
                 Addition::Stages(stages)
                     if self.blueprint.stages.as_ref().is_some_and(|own| *own != stages) =>
                 {

@@ -7,6 +7,7 @@ mod blueprint;
 mod buffer;
 mod bundle;
 mod changes;
+mod columns;
 mod commands;
 mod compile;
 mod content;

@@ -66,11 +66,8 @@ impl World {
     /// Goes back to how the world stood when it left an earlier tick. What followed is forgotten.
     pub fn rewind(&mut self, tick: u32) -> Result<()> {
         self.refuse_within_tick("rewind")?;
-        let (first, last) = (self.earliest_tick(), self.tick());
-        if !(first..=last).contains(&tick) {
-            return Err(Error::new(Code::Usage, format!("cannot rewind to tick {tick}"))
-                .help(format!("this world can go back to ticks {first} to {last}")));
-        }
+        let last = self.tick();
+        crate::check_rewind(tick, self.earliest_tick()..=last)?;
         self.note_edits()?;
         self.go_back(tick).inspect_err(|_| _ = self.go_back(last))?;
         self.forget_later_commits();

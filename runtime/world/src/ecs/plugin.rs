@@ -36,6 +36,8 @@ pub(super) enum Addition {
     Model(ModelFiles),
     Code(SourceFile),
     Setting(String, String),
+    Parameters(Parameters),
+    Profile(myriad_kernel::ir::Profile),
     Stages(Vec<String>),
     Resources(Commands),
     Migration(Result<Migration>),
@@ -79,6 +81,11 @@ impl Plugin {
     /// Gives a field of a `struct Params` its value, in place of any that a model gives it.
     pub fn set(self, parameter: &str, value: impl ToString) -> Self {
         self.adding(Addition::Setting(parameter.into(), value.to_string()))
+    }
+
+    /// Gives the world these values and files, in place of those that its models give.
+    pub fn parameters(self, parameters: Parameters) -> Self {
+        self.adding(Addition::Parameters(parameters))
     }
 
     /// Names the stages, in order, in place of the usual five.
@@ -175,7 +182,7 @@ impl From<ModelFiles> for Plugin {
 
 impl From<&Model> for Plugin {
     fn from(model: &Model) -> Self {
-        model.files().clone().into()
+        Self::from(model.files().clone()).adding(Addition::Profile(model.profile()))
     }
 }
 

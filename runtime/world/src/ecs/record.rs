@@ -26,6 +26,11 @@ impl Record {
         &self.definition
     }
 
+    /// Its words, as its columns hold them.
+    pub fn words(&self) -> &[u32] {
+        &self.words
+    }
+
     /// A number, such as `cell.x`. A `bool` is 0 or 1.
     pub fn get(&self, path: &str) -> Result<f64> {
         let field = self.field(path, false)?;

@@ -89,6 +89,8 @@ pub struct World {
     pub(super) outbox: BTreeMap<LabelId, Channel>,
     pub(super) uncommitted: BTreeMap<LabelId, Channel>,
     pub(super) tracer: Option<Tracer>,
+    /// What the steps of a tick had taken, when they began to be timed.
+    pub(super) timed_from: Option<Vec<f64>>,
     /// How many rows the host has moved.
     pub(super) moves: u64,
     /// That of the executors that are gone.
@@ -140,6 +142,7 @@ impl World {
             is_on_reference: false,
             owed_tick: None,
             tracer: None,
+            timed_from: None,
             moves: 0,
             last_landing: Self::no_landing(),
             last_spawned: None,
@@ -186,10 +189,13 @@ impl World {
     /// Changes a parameter from now on.
     pub fn set_parameter(&mut self, name: &str, value: impl ToString) -> Result<()> {
         let mut start = self.start.clone();
-        start.parameters.set(name, value)?;
+        start.parameters.set(name, value).and_then(|()| self.set_start(start))
+    }
+
+    /// Changes the seed and the parameters from now on.
+    pub fn set_start(&mut self, start: Start) -> Result<()> {
         if start.parameters.files().choices() != self.start.parameters.files().choices() {
-            let message =
-                format!("`{name}` is an input, which a `World` reads only when it is made");
+            let message = "a `World` reads its inputs only when it is made";
             return Err(Error::new(Code::Parameter, message).help("give it to `Plugin::set`"));
         }
         self.model()?.check_change(&self.start.parameters, &start.parameters)?;

@@ -15,6 +15,7 @@ pub(crate) enum Builtin {
     Cell(usize),
     Despawn,
     Spawn(usize),
+    DescendFrom,
     Insert(String),
     Remove(String),
     Stop,

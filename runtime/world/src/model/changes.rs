@@ -7,6 +7,7 @@ use myriad_kernel::{Code, Error, Field, Result};
 
 use super::{Model, Parameters};
 use crate::plan::Step;
+use crate::{Start, Starts};
 
 impl Model {
     /// Refuses parameters with which a running world cannot go on, such as another size of grid.
@@ -26,8 +27,26 @@ impl Model {
             .help(format!("leave {} as it was, or start a new run", side.source())))
     }
 
+    /// Refuses starts with which some running worlds cannot go on.
+    pub fn check_starts(&self, old: &Starts, new: &[Start]) -> Result<()> {
+        if new.len() != old.len() {
+            let message = format!("{} starts cannot serve {} worlds", new.len(), old.len());
+            return Err(Error::new(Code::Usage, message).help("give one for each world"));
+        }
+        let changes = || (0..new.len()).map(|at| (old.parameters(at), &new[at].parameters));
+        changes().try_for_each(|(old, new)| self.check_change(old, new))?;
+        if changes().any(|(old, new)| old.files() != new.files()) {
+            return Err(Error::new(Code::Parameter, "a running world cannot read another file")
+                .help("fork a snapshot of it with the new parameters, and resume that"));
+        }
+        Ok(())
+    }
+
     /// The parameters whose change no tick or metric can notice, such as a count of founders.
     pub fn idle_changes<'p>(&self, before: &Parameters, after: &'p Parameters) -> Vec<&'p str> {
+        if self.steward().is_some() {
+            return Vec::new();
+        }
         let plan = self.plan(false);
         let passes = plan.tick.iter().chain(&plan.measure).filter_map(|step| match step {
             Step::Pass(pass) => Some(&pass.kernel.insts),

@@ -77,6 +77,7 @@ impl Default for ModelCompiler {
 impl ModelCompiler {
     /// Checks and plans the next version. After an error the last good one stays.
     pub fn compile(&mut self, files: ModelFiles) -> Result<Model> {
+        let files = files.with_includes()?;
         let graph = recipe_of(&files)
             .and_then(|recipe| Graph::check(&recipe, &registry(), &Limits::default()).ok());
         // Text that makes no graph has a mistake, which the model's own checks can point to.

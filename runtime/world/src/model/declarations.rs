@@ -85,6 +85,7 @@ fn check_signatures_can_be_written(manifest: &Manifest, source: &Source) -> Resu
     if let Some(unknown) = manifest
         .held_components()
         .chain(&manifest.events)
+        .chain(manifest.kinds.values().flat_map(|kind| &kind.optional))
         .find(|name| !source.declares_struct(name.get_ref()))
     {
         return Err(schema::unknown_component(

@@ -31,6 +31,10 @@ pub(crate) struct Root {
     pub name: Option<String>,
     pub description: String,
     pub profile: Profile,
+    pub steward: Option<String>,
+    pub include: Vec<Name>,
+    pub lineage: bool,
+    pub view: Option<super::view::View>,
     pub loop_budget: Option<u32>,
     pub stages: Option<Vec<Name>>,
     pub tags: Vec<Name>,
@@ -105,6 +109,7 @@ pub(crate) enum Edges {
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Kind {
     pub components: Vec<Name>,
+    pub optional: Vec<Name>,
     pub tags: Vec<Name>,
     pub count: Option<Spanned<Value>>,
     pub weight: Option<Name>,
@@ -287,6 +292,7 @@ impl Manifest {
         manifest.check_sizes()?;
         let mut root = std::mem::take(&mut manifest.root);
         written::imply_sizes(&manifest, &mut root)?;
+        root.imply_lineage();
         Ok(Self { root, ..manifest })
     }
 
@@ -330,6 +336,11 @@ impl Manifest {
     pub fn metadata(&self, name: &str) -> &Metadata {
         static DEFAULTS: LazyLock<Metadata> = LazyLock::new(Metadata::default);
         self.components.get(name).unwrap_or(&DEFAULTS)
+    }
+
+    /// Whether a component is the one that a lineage has added.
+    pub fn is_pedigree(&self, component: &str) -> bool {
+        self.lineage && component == crate::lineage::PEDIGREE
     }
 
     /// The limits that plugins are held to.

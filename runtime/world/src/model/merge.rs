@@ -1,8 +1,31 @@
-//! Joins the manifests of several plugins into one.
+//! Joins to a manifest those of other plugins, and what a lineage adds.
 
 use myriad_kernel::{Code, Result};
 
-use super::manifest::{Manifest, Root, Section};
+use super::components::Metadata;
+use super::manifest::{Manifest, Name, Root, Section};
+use crate::lineage::{LIFE_RECORD, PEDIGREE};
+
+impl Root {
+    /// Every kind has a pedigree, which no digest holds, and each life ends with an event.
+    pub(super) fn imply_lineage(&mut self) {
+        if !self.lineage {
+            return;
+        }
+        let [pedigree, record] =
+            [PEDIGREE, LIFE_RECORD].map(|name| Name::new(0..0, name.to_owned()));
+        for kind in self.kinds.values_mut().filter(|kind| !kind.components.contains(&pedigree)) {
+            kind.components.push(pedigree.clone());
+        }
+        if !self.kinds.is_empty() {
+            self.components
+                .insert(pedigree, Metadata { presentation: true, ..Metadata::default() });
+        }
+        if !self.events.contains(&record) {
+            self.events.push(record);
+        }
+    }
+}
 
 impl Manifest {
     /// Adds a further manifest. A `World`'s own comes last, and has the last word on parameters.
@@ -11,6 +34,10 @@ impl Manifest {
             name,
             description,
             profile,
+            steward,
+            include,
+            lineage,
+            view,
             loop_budget,
             stages,
             tags,
@@ -98,6 +125,10 @@ impl Manifest {
         if root.description.is_empty() {
             root.description = description;
         }
+        root.steward = root.steward.take().or(steward);
+        root.view = root.view.take().or(view);
+        root.lineage |= lineage;
+        root.include.extend(include);
         root.tags.extend(tags);
         root.events.extend(events);
         root.systems.extend(systems);

@@ -6,8 +6,10 @@ mod changes;
 mod compiler;
 pub(crate) mod components;
 pub(crate) mod declarations;
+mod fields;
 mod files;
 pub(crate) mod grid;
+mod includes;
 pub(crate) mod inputs;
 pub(crate) mod manifest;
 mod merge;
@@ -25,6 +27,7 @@ pub(crate) mod tolerances;
 mod toml_errors;
 pub(crate) mod usage;
 pub(crate) mod values;
+pub(crate) mod view;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -83,7 +86,12 @@ impl Model {
         let manifest = &model.declarations().manifest;
         let in_rust = manifest.systems.iter().find(|system| system.host.is_some());
         if manifest.hosting.is_none() && in_rust.is_none() {
-            return Ok(model);
+            return manifest
+                .view
+                .as_ref()
+                .map(|_| model.scene())
+                .transpose()
+                .map(|_| model.clone());
         }
         let error = myriad_kernel::Error::new(
             myriad_kernel::Code::Unsupported,
@@ -96,6 +104,7 @@ impl Model {
 
     /// As [`Model::from_files`], for a model that may leave turns to the host.
     pub(crate) fn for_world(files: ModelFiles) -> Result<Self> {
+        let files = files.with_includes()?;
         let declarations = with_deep_stack(|| Declarations::read(&files))?;
         let variant = Variant::whole(&declarations);
         let model = Self::planned(files, declarations.into(), variant)?;
@@ -143,6 +152,16 @@ impl Model {
     /// The same model under another profile than its manifest's.
     pub fn with_profile(&self, profile: Profile) -> Result<Self> {
         self.replanned(Variant { profile, ..self.variant() })
+    }
+
+    /// The name of the Rust that it calls on between ticks, if it does.
+    pub fn steward(&self) -> Option<&str> {
+        self.declarations().manifest.steward.as_deref().filter(|_| self.variant().has_steward)
+    }
+
+    /// Its kernels alone, which can run in a batch.
+    pub fn without_steward(&self) -> Result<Self> {
+        self.replanned(Variant { has_steward: false, ..self.variant() })
     }
 
     /// Whose arithmetic it uses.

@@ -166,10 +166,12 @@ impl Offers<'_> {
     fn entities(&mut self, edited: &BTreeSet<String>) -> Result<()> {
         self.add("id", Builtin::Id, &[], Some("Entity"))?;
         self.add("despawn", Builtin::Despawn, &[], None)?;
+        self.add("descend_from", Builtin::DescendFrom, &["Entity", "Entity"], None)?;
         self.add("alive", Builtin::Reference(ReferenceCall::Alive), &["Entity"], Some("bool"))?;
         for (at, (name, kind)) in self.manifest.kinds.iter().enumerate() {
-            let components: Vec<&str> =
-                kind.components.iter().map(|component| component.get_ref().as_str()).collect();
+            let components = kind.components.iter().map(|component| component.get_ref().as_str());
+            let components =
+                Vec::from_iter(components.filter(|own| !self.manifest.is_pedigree(own)));
             self.add(&format!("spawn_{name}"), Builtin::Spawn(at), &components, None)?;
             self.add(
                 &format!("count_{name}"),

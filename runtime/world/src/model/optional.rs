@@ -10,8 +10,8 @@ use myriad_kernel::{Program, Source};
 use super::builtins::{Builtin, Builtins};
 use super::manifest::{Manifest, Name};
 
-/// The structs and tags that the code names in an `insert_` or a `remove_`, and those that Rust
-/// inserts or removes.
+/// The structs and tags that the code names in an `insert_` or a `remove_`, those that kinds list as
+/// `optional`, and those that Rust inserts or removes.
 pub(crate) fn edited_labels(manifest: &Manifest, source: &Source) -> BTreeSet<String> {
     let named = source.mentions().filter(|name| !source.declares(name));
     let named =
@@ -23,6 +23,7 @@ pub(crate) fn edited_labels(manifest: &Manifest, source: &Source) -> BTreeSet<St
     named
         .filter(|name| is_component(name) || manifest.all_tags().any(|tag| tag.get_ref() == name))
         .map(Into::into)
+        .chain(manifest.kinds.values().flat_map(|kind| &kind.optional).map(Name::to_string))
         .chain(
             manifest
                 .hosting
@@ -75,6 +76,7 @@ pub(crate) fn by_kind(
         let declared: BTreeSet<&String> =
             kind.components.iter().chain(&kind.tags).chain([name]).map(Name::get_ref).collect();
         let mut optional = kind.init.as_ref().map(edits).unwrap_or_default();
+        optional.extend(kind.optional.iter().map(Name::to_string));
         let by_rust =
             manifest.hosting.as_ref().and_then(|hosting| hosting.optional.get(name.get_ref()));
         optional.extend(by_rust.into_iter().flatten().cloned());

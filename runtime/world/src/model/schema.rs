@@ -180,7 +180,10 @@ impl Schema {
         let edited = builtins.values().filter_map(Builtin::edited_label);
         let hosted =
             manifest.hosting.iter().flat_map(|hosting| hosting.optional.values().flatten());
-        for name in manifest.held_components().map(Name::get_ref).chain(edited).chain(hosted) {
+        let listed = manifest.kinds.values().flat_map(|kind| &kind.optional);
+        for name in
+            manifest.held_components().chain(listed).map(Name::get_ref).chain(edited).chain(hosted)
+        {
             if !schema.components.contains_key(name) {
                 schema
                     .components

@@ -23,7 +23,8 @@ pub struct Difference {
 }
 
 impl Difference {
-    pub(super) fn of_world(field: impl Into<String>, values: [impl ToString; 2]) -> Self {
+    /// A difference in something that a world has one of.
+    pub fn of_world(field: impl Into<String>, values: [impl ToString; 2]) -> Self {
         Self {
             entity: "the world".into(),
             field: field.into(),

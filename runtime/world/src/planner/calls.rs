@@ -132,11 +132,13 @@ impl Row<'_, '_> {
         match action {
             Builtin::Despawn => {
                 self.require_entity(name)?;
+                self.descent.iter().for_each(|descent| emitter.set(descent.ends, Value::TRUE));
                 if !self.relay(emitter, Verb::Despawn, &[]) {
                     emitter.set(self.dies, Value::TRUE);
                 }
             }
             Builtin::Spawn(kind) => self.spawn(emitter, *kind, arguments),
+            Builtin::DescendFrom => self.descend_from(emitter, arguments),
             Builtin::Insert(label) => self.wish(emitter, name, label, Some(arguments))?,
             Builtin::Remove(label) => self.wish(emitter, name, label, None)?,
             Builtin::Add(recipient, component) => {

@@ -19,6 +19,7 @@ mod migrations;
 mod neighbours;
 mod networks;
 mod numerics;
+mod pedigrees;
 mod picks;
 mod query;
 mod ranks;
@@ -76,6 +77,8 @@ pub(crate) struct Variant {
     pub groups: usize,
     /// Whether to count lost amounts, in place of the model's metrics.
     pub watches_numerics: bool,
+    /// Whether the steward that the manifest names takes its turns.
+    pub has_steward: bool,
 }
 
 impl Variant {
@@ -85,7 +88,7 @@ impl Variant {
             manifest::Profile::Strict => Profile::Strict,
             manifest::Profile::Native => Profile::Native,
         };
-        Self { profile, groups: usize::MAX, watches_numerics: false }
+        Self { profile, groups: usize::MAX, watches_numerics: false, has_steward: true }
     }
 }
 

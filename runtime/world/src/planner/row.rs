@@ -48,6 +48,7 @@ pub(super) struct Row<'a, 'd> {
     pub bids: BTreeMap<usize, Bid>,
     /// Where commands go to the host: the system's position, and how many this row has sent.
     pub relaying: Option<(usize, Variable)>,
+    pub descent: Option<super::pedigrees::Descent>,
     budget: Budget,
 }
 
@@ -101,6 +102,7 @@ impl<'a, 'd> Row<'a, 'd> {
             wishes,
             bids,
             relaying: None,
+            descent: None,
             budget: Budget::Standard,
         }
     }
@@ -121,6 +123,7 @@ impl<'a, 'd> Row<'a, 'd> {
         }
         let zero = emitter.word(0);
         self.relaying = member.is_relayed.then(|| (member.position, emitter.variable(zero)));
+        self.open_descent(emitter);
         let mut is_admitted =
             member.query.admits(emitter, &self.planner.model.schema, self.schema());
         if let Some(system) = member.system {
@@ -161,6 +164,7 @@ impl<'a, 'd> Row<'a, 'd> {
         }
         stores.extend(self.close_bids(emitter));
         stores.extend(self.close_wishes(emitter));
+        self.close_descent(emitter);
         let dies = emitter.get(self.dies);
         emitter.when(dies, |builder| builder.emit(Op::Despawn));
         store_all(emitter, stores)

@@ -45,8 +45,13 @@ impl Row<'_, '_> {
         let mut payload = Vec::new();
         for component in &model.manifest.kinds[kind].components {
             let layout = &model.schema.components[component.get_ref()];
-            let values = arguments.split_off(..layout.words()).expect("naga checks the arguments");
-            let own = row::encode(emitter, layout, values);
+            let own = if model.manifest.is_pedigree(&layout.name) {
+                self.pedigree(emitter)
+            } else {
+                let values =
+                    arguments.split_off(..layout.words()).expect("naga checks the arguments");
+                row::encode(emitter, layout, values)
+            };
             check_ranges(emitter, &model.schema, &layout.name, &own, Value::TRUE);
             words[table.components[&layout.name].index()..][..layout.words()].copy_from_slice(&own);
             payload.extend(own);

@@ -158,6 +158,28 @@ impl<'a> Snapshot<'a> {
         if model.profile() == self.profile { Ok(model) } else { model.with_profile(self.profile) }
     }
 
+    /// One of its worlds alone, without sections. It copies no column.
+    pub fn of_world(&self, world: usize) -> Snapshot<'_> {
+        let SavedWorld { start, state, digest } = &self.worlds[world];
+        let worlds =
+            vec![SavedWorld { start: start.clone(), state: state.borrowed(), digest: *digest }];
+        Snapshot { tick: state.tick, worlds, ..self.outline() }
+    }
+
+    /// All but its worlds and sections.
+    pub fn outline(&self) -> Snapshot<'static> {
+        Snapshot {
+            files: self.files.clone(),
+            profile: self.profile,
+            components: self.components.clone(),
+            tables: self.tables.clone(),
+            tick: self.tick,
+            worlds: Vec::new(),
+            migrations: self.migrations.clone(),
+            sections: BTreeMap::new(),
+        }
+    }
+
     /// The seed and parameters of each world.
     pub fn starts(&self) -> Vec<Start> {
         self.worlds.iter().map(|world| world.start.clone()).collect()

@@ -71,14 +71,9 @@ impl Snapshot<'_> {
             Ok(SavedWorld { start, state: from.state.borrowed(), digest: from.digest })
         });
         Ok(Snapshot {
-            files: self.files.clone(),
-            profile: self.profile,
-            components: self.components.clone(),
-            tables: self.tables.clone(),
-            tick: self.tick,
             worlds: worlds.collect::<Result<_>>()?,
-            migrations: self.migrations.clone(),
             sections: self.borrowed_sections(),
+            ..self.outline()
         })
     }
 

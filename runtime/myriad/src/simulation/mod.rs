@@ -1,12 +1,17 @@
 //! Running worlds.
 
+mod reading;
+mod stewarded;
+
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
 
 use myriad_kernel::Result;
-use myriad_world::executor::{State, Traffic};
+use myriad_kernel::ir::TableId;
+use myriad_world::executor::Traffic;
+use myriad_world::plan::Step;
 use myriad_world::snapshot::{Sink, Snapshot};
 use myriad_world::stats::Stats;
 use myriad_world::trace::Tracer;
@@ -14,6 +19,7 @@ use myriad_world::{Authority, Digest, Health, Measurement, Model, Outcome, Start
 
 use crate::Runtime;
 use crate::recovery::Recovery;
+use stewarded::Stewarded;
 
 /// Worlds of one model that step together. [`Runtime::start`] and [`Runtime::resume`] make one.
 ///
@@ -21,10 +27,26 @@ use crate::recovery::Recovery;
 /// at the last good one. They can be read and saved there, and go on after a change of parameters,
 /// a rewind or a move. If a GPU is lost or full, they go on elsewhere, and leave a notice.
 pub struct Simulation {
-    authority: Authority,
+    worlds: Worlds,
     runtime: Runtime,
     recovery: Recovery,
 }
+
+enum Worlds {
+    Batch(Box<Authority>),
+    Stewarded(Box<Stewarded>),
+}
+
+/// Makes a call that worlds of either sort answer.
+macro_rules! each {
+    (($worlds:expr).$($call:tt)*) => {
+        match $worlds {
+            Worlds::Batch(own) => own.$($call)*,
+            Worlds::Stewarded(own) => own.$($call)*,
+        }
+    };
+}
+use each;
 
 /// What one step of a tick costs.
 #[derive(Clone, Debug)]
@@ -47,25 +69,61 @@ impl Simulation {
         let (mut runtime, mut recovery) = (runtime.clone(), Recovery::default());
         loop {
             match runtime.pool.install(|| found(&runtime)) {
-                Ok(authority) => return Ok(Self { authority, runtime, recovery }),
+                Ok(authority) => {
+                    return Ok(Self { worlds: Worlds::Batch(authority.into()), runtime, recovery });
+                }
                 Err(error) => runtime = recovery.replacement(&runtime, error, tick)?,
             }
         }
     }
 
+    pub(crate) fn start_stewarded(
+        runtime: &Runtime,
+        model: &Model,
+        starts: &Starts,
+    ) -> Result<Self> {
+        runtime
+            .pool
+            .install(|| Stewarded::start(runtime, model, starts))
+            .map(|own| Self::of(runtime, own))
+    }
+
+    pub(crate) fn resume_stewarded(
+        runtime: &Runtime,
+        model: &Model,
+        saved: &Snapshot,
+    ) -> Result<Self> {
+        runtime
+            .pool
+            .install(|| Stewarded::resume(runtime, model, saved))
+            .map(|own| Self::of(runtime, own))
+    }
+
+    fn of(runtime: &Runtime, worlds: Stewarded) -> Self {
+        Self {
+            worlds: Worlds::Stewarded(worlds.into()),
+            runtime: runtime.clone(),
+            recovery: Recovery::default(),
+        }
+    }
+
+    fn batch(&self) -> Option<&Authority> {
+        if let Worlds::Batch(authority) = &self.worlds { Some(authority) } else { None }
+    }
+
     /// Runs `work` on the runtime's threads, and again on another device if this one fails.
-    pub(crate) fn on_pool<T: Send>(
+    fn on_pool<T: Send>(
         &mut self,
-        mut work: impl FnMut(&mut Authority) -> Result<T> + Send,
+        mut work: impl FnMut(&mut Worlds) -> Result<T> + Send,
     ) -> Result<T> {
         loop {
-            let mut error = match self.runtime.pool.install(|| work(&mut self.authority)) {
+            let mut error = match self.runtime.pool.install(|| work(&mut self.worlds)) {
                 Ok(done) => return Ok(done),
                 Err(error) => error,
             };
             let mut failed = self.runtime.clone();
             loop {
-                failed = self.recovery.replacement(&failed, error, self.authority.tick())?;
+                failed = self.recovery.replacement(&failed, error, self.tick())?;
                 let Err(next) = self.move_to(&failed) else { break };
                 error = next;
             }
@@ -79,59 +137,65 @@ impl Simulation {
 
     /// What it has done about failures of its device, since this was last called.
     pub fn take_notices(&mut self) -> Vec<String> {
+        if let Worlds::Stewarded(own) = &mut self.worlds {
+            self.recovery.notices.append(&mut own.take_notices());
+        }
         std::mem::take(&mut self.recovery.notices)
     }
 
     /// The model.
     pub fn model(&self) -> &Model {
-        self.authority.model()
+        each!((&self.worlds).model())
     }
 
     /// The seed and parameters of each world.
     pub fn starts(&self) -> &Starts {
-        self.authority.starts()
+        each!((&self.worlds).starts())
     }
 
     /// How many ticks have run.
     pub fn tick(&self) -> u32 {
-        self.authority.tick()
+        each!((&self.worlds).tick())
     }
 
     /// How many ticks a world ran, if it has called `stop`. The others go on without it.
     pub fn stopped_after(&self, world: usize) -> Option<u32> {
-        self.authority.stopped_after(world)
+        each!((&self.worlds).stopped_after(world))
     }
 
     /// How many entities a world has. Cells are not entities.
     pub fn entities(&self, world: usize) -> u64 {
-        self.authority.entities(world)
+        each!((&self.worlds).entities(world))
     }
 
     /// How many all its worlds have together.
     pub fn all_entities(&self) -> u64 {
-        self.authority.all_entities()
+        each!((&self.worlds).all_entities())
     }
 
     /// Whether every world has called `stop`.
     pub fn has_ended(&self) -> bool {
-        self.authority.has_ended()
+        each!((&self.worlds).has_ended())
     }
 
     /// Runs `ticks` more ticks, with nobody listening for events.
     pub fn step(&mut self, ticks: u32) -> Result<()> {
         let until = self.tick_after(ticks)?;
-        self.on_pool(|authority| authority.step(until - authority.tick()))
+        while self.tick() < until {
+            self.advance(until - self.tick(), false)?;
+        }
+        Ok(())
     }
 
     /// The tick that `ticks` more would reach, if the clock can count that far.
     pub fn tick_after(&self, ticks: u32) -> Result<u32> {
-        self.authority.tick_after(ticks)
+        myriad_world::tick_after(self.tick(), ticks)
     }
 
     /// Runs some of the next `ticks` ticks: a fraction of a second's worth, where they are quick.
     /// If `measured`, returns the metrics and events of each, at no cost in waits for the device.
     pub fn advance(&mut self, ticks: u32, measured: bool) -> Result<Vec<Measurement>> {
-        self.on_pool(|authority| authority.advance(ticks, measured))
+        self.on_pool(|worlds| each!((worlds).advance(ticks, measured)))
     }
 
     /// Sets a parameter in every world, from the next tick on. It costs a copy of their state.
@@ -143,7 +207,7 @@ impl Simulation {
 
     /// Gives each world a seed and parameters of its own, from the next tick on.
     pub fn set_starts(&mut self, starts: &[Start]) -> Result<()> {
-        self.on_pool(|authority| authority.set_starts(starts.to_vec()))
+        self.on_pool(|worlds| each!((worlds).set_starts(starts.to_vec())))
     }
 
     /// Goes on under an edited model, with all that the worlds hold. A parameter keeps its value
@@ -151,36 +215,51 @@ impl Simulation {
     /// it. Returns notes on what is new, converted or left behind. After an error nothing has changed.
     pub fn reload(&mut self, model: &Model) -> Result<Vec<String>> {
         self.runtime.backend_for(model)?;
-        self.on_pool(|authority| authority.reload(model))
+        if model.steward() != self.model().steward() {
+            return Err(myriad_kernel::Error::new(
+                myriad_kernel::Code::Migration,
+                "a running model cannot change its steward",
+            )
+            .help("start a new run"));
+        }
+        self.on_pool(|worlds| each!((worlds).reload(model)))
     }
 
     /// Goes back to any tick since it started or resumed, with the model and parameters that it had on
     /// leaving that tick. What followed is forgotten.
     pub fn rewind(&mut self, tick: u32) -> Result<()> {
-        self.on_pool(|authority| authority.rewind(tick))
+        self.on_pool(|worlds| each!((worlds).rewind(tick)))
+    }
+
+    /// The earliest tick that a rewind can reach.
+    pub fn earliest_tick(&self) -> u32 {
+        each!((&self.worlds).earliest_tick())
     }
 
     /// The ticks of which it holds a copy. A rewind replays from the last one that is not later.
     pub fn checkpoint_ticks(&self) -> Vec<u32> {
-        self.authority.checkpoint_ticks()
+        self.batch().map_or_else(|| vec![self.earliest_tick()], Authority::checkpoint_ticks)
     }
 
     /// What its checkpoints have cost so far.
     pub fn checkpoint_time(&self) -> Duration {
-        self.authority.checkpoint_time()
+        self.batch().map(Authority::checkpoint_time).unwrap_or_default()
     }
 
     /// Goes on with another runtime's device, threads and memory limit.
     pub fn move_to(&mut self, runtime: &Runtime) -> Result<()> {
         let backend = runtime.backend_for(self.model())?;
-        runtime.pool.install(|| self.authority.move_to(backend, runtime.limits))?;
+        runtime.pool.install(|| match &mut self.worlds {
+            Worlds::Batch(own) => own.move_to(backend, runtime.limits),
+            Worlds::Stewarded(own) => own.move_to(runtime),
+        })?;
         self.runtime = runtime.clone();
         Ok(())
     }
 
     /// A copy of all that it is now.
     pub fn snapshot(&mut self) -> Result<Snapshot<'static>> {
-        self.on_pool(|authority| Ok(authority.snapshot()?.into_owned()))
+        self.on_pool(|worlds| each!((worlds).snapshot().map(Snapshot::into_owned)))
     }
 
     /// Writes its snapshot to a file, as [`Snapshot::save`] does, with no copy on the CPU.
@@ -190,96 +269,74 @@ impl Simulation {
 
     /// As [`Simulation::save`], with [sections](Snapshot::sections) of the caller's own.
     pub fn save_with(&mut self, path: &Path, sections: &BTreeMap<String, Vec<u8>>) -> Result<()> {
-        self.on_pool(|authority| authority.write_snapshot(Sink::File(path), sections))
+        self.on_pool(|worlds| each!((worlds).write_snapshot(Sink::File(path), sections)))
     }
 
     /// Writes the bytes of that file to any stream.
     pub fn write_to(&mut self, mut output: impl Write + Send) -> Result<()> {
         // A device can fail only while it is read, which is before the first byte is written.
-        self.on_pool(|authority| {
-            authority.write_snapshot(Sink::Stream(&mut output), &BTreeMap::new())
+        self.on_pool(|worlds| {
+            each!((worlds).write_snapshot(Sink::Stream(&mut output), &BTreeMap::new()))
         })
     }
 
     /// The metrics of every world now.
     pub fn measure(&mut self) -> Result<Measurement> {
-        self.on_pool(Authority::measure)
+        self.on_pool(|worlds| each!((worlds).measure()))
     }
 
     /// The digest of every world.
     pub fn digests(&mut self) -> Result<Vec<Digest>> {
-        self.on_pool(Authority::digests)
+        self.on_pool(|worlds| each!((worlds).digests()))
     }
 
     /// Gives `visit` the metrics and digest of each world in turn, and holds only a few at a time.
     pub fn outcomes(&mut self, mut visit: impl FnMut(Outcome) -> Result<()> + Send) -> Result<()> {
         let mut next = 0;
-        self.on_pool(|authority| authority.outcomes(&mut next, &mut visit))
-    }
-
-    /// Gives `visit` each world in turn, as a [`crate::TableView`] or a [`crate::GridView`] takes it.
-    pub fn read_worlds(
-        &mut self,
-        mut visit: impl FnMut(&Start, &State) -> Result<()> + Send,
-    ) -> Result<()> {
-        let mut next = 0;
-        self.on_pool(|authority| authority.read_worlds(&mut next, &mut visit))
-    }
-
-    /// One scalar of every row of a kind, a grid or the `world`, in row order. `field` is a path
-    /// such as `Position.cell.x`.
-    pub fn column(&mut self, world: usize, table: &str, field: &str) -> Result<Vec<f64>> {
-        self.on_pool(|authority| authority.column(world, table, field))
-    }
-
-    /// The id of every entity of a kind, in row order: its generation, and below that its slot.
-    pub fn ids(&mut self, world: usize, kind: &str) -> Result<Vec<u64>> {
-        self.on_pool(|authority| authority.ids(world, kind))
+        self.on_pool(|worlds| each!((worlds).outcomes(&mut next, &mut visit)))
     }
 
     /// Runs `ticks` more ticks with a clock on each step, and returns the mean times. The list is
     /// empty where the device cannot time its steps.
     pub fn time_steps(&mut self, ticks: u32) -> Result<Vec<StepTime>> {
         let until = self.tick_after(ticks)?;
-        self.on_pool(|authority| {
-            let ticks = until - authority.tick();
-            authority.executor()?.time_steps(true);
-            let before = authority.executor()?.step_seconds().unwrap_or_default();
-            authority.step(ticks)?;
-            let after = authority.executor()?.step_seconds().unwrap_or_default();
-            authority.executor()?.time_steps(false);
-            let (plan, worlds) = (authority.plan(), 0..authority.starts().len());
-            let times =
-                plan.tick.iter().zip(after).enumerate().map(|(at, (step, total))| StepTime {
-                    description: step.describe(plan),
-                    seconds: (total - before.get(at).unwrap_or(&0.0)) / f64::from(ticks.max(1)),
-                    streamed_bytes: worlds
-                        .clone()
-                        .map(|world| step.streamed_bytes(authority.rows(world)))
-                        .sum(),
-                });
-            Ok(times.collect())
-        })
+        let seconds = self.on_pool(|worlds| {
+            let ticks = until - each!((worlds).tick());
+            each!((worlds).step_seconds(ticks))
+        })?;
+        let plan = self.model().plan(self.runtime.backend_for(self.model())?.fuses()).clone();
+        let mut rows = vec![0; plan.tables.len()];
+        for (table, rows) in rows.iter_mut().enumerate() {
+            let each = (0..self.starts().len()).map(|world| self.rows(world, TableId::new(table)));
+            *rows = each.sum::<Result<usize>>()?.try_into().unwrap_or(u32::MAX);
+        }
+        let time = |(step, total): (&Step, f64)| StepTime {
+            description: step.describe(&plan),
+            seconds: total / f64::from(ticks.max(1)),
+            streamed_bytes: step.streamed_bytes(&rows),
+        };
+        Ok(plan.tick.iter().zip(seconds).map(time).collect())
     }
 
     /// The storage of all its worlds together.
     pub fn stats(&mut self) -> Result<Stats> {
-        self.on_pool(Authority::stats)
+        self.on_pool(|worlds| each!((worlds).stats()))
     }
 
     /// How each system that is allowed to fail has fared in one world.
     pub fn health(&mut self, world: usize) -> Result<Vec<Health>> {
-        self.on_pool(|authority| authority.health(world))
+        self.check_world(world)?;
+        self.on_pool(|worlds| each!((worlds).health(world)))
     }
 
     /// Notes all that it does from now on with a tracer, or stops. It then waits for each tick.
     pub fn trace(&mut self, tracer: Option<Tracer>) {
-        self.authority.trace(tracer);
+        each!((&mut self.worlds).trace(tracer));
     }
 
     /// What it has cost so far to talk to the device.
     pub fn traffic(&mut self) -> Result<Traffic> {
-        self.on_pool(|authority| Ok(authority.executor()?.traffic()))
+        self.on_pool(|worlds| each!((worlds).traffic()))
     }
 }
 
