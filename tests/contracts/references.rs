@@ -184,3 +184,33 @@ fn deposits_reach_entities_of_any_kind_across_barriers() {
     let careless = "fn give(pet: Pet) { add_Collar(pet.friend_, Collar(1u)); }";
     assert_eq!(fails(&pets("", "{ name = 'give' }", careless), 1).code(), Code::StaleEntity);
 }
+
+#[test]
+fn a_look_up_on_a_clock_finds_rows_that_have_been_sorted_and_replaced_since_its_last_pulse() {
+    let model = model(
+        "grids.land = { size = [6, 6], edges = 'wrap', position = 'Body.cell', sort_every = 3 }
+         kinds.Hare = { components = ['Body'], count = 40, init = 'found' }
+         kinds.Stone = { components = ['Mass'], count = 2 }
+         clocks = { slow.every = 4, slower.every = 6 }
+         systems = [{ name = 'weigh' }, { name = 'copy', clock = 'slow' }, { name = 'hop' },
+                    { name = 'again', function = 'copy', clock = 'slower' }]
+         metrics.misled = { sum = 'Body.misled' }
+         metrics.looks = { sum = 'Body.looks' }",
+        "struct Body { cell: vec2i, own: Entity, looks: u32, misled: u32 }
+         struct Mass { grams: u32 }
+         fn found(body: ptr<function, Body>) { body.cell = land_random_cell(); }
+         fn weigh(body: ptr<function, Body>) { body.own = id(); body.misled += Mass_of(nth_Stone(1u)).grams; }
+         fn copy(body: ptr<function, Body>) {
+             let other = random_Hare();
+             let seen = Body_of(other).own;
+             body.looks += 1u;
+             body.misled += u32(seen != other && seen != Entity());
+         }
+         fn hop(body: ptr<function, Body>) {
+             body.cell = land_random_cell();
+             if rand() < 0.2 { despawn(); spawn_Hare(Body(body.cell, Entity(), body.looks, body.misled)); }
+         }",
+    );
+    let mut run = run(&model, 25);
+    assert_eq!([metric(&mut run, "looks"), metric(&mut run, "misled")], [40.0 * (7.0 + 5.0), 0.0]);
+}

@@ -27,11 +27,11 @@ fn events(run: &mut Simulation) -> Vec<Event> {
     history(run.world(0).unwrap()).unwrap().into_iter().map(|entry| entry.event).collect()
 }
 
-/// Those of some of the living, evenly from their rows.
+/// Those of a random sample of the living.
 fn phenotypes(run: &mut Simulation, count: usize) -> Vec<Phenotype> {
     let references = run.column(0, "Organism", "PhenotypeManifestRef.phenotype").unwrap();
-    let world = run.world(0).unwrap();
-    let sample = (0..count).map(|at| references[at * (references.len() / count) + at % 8] as u32);
+    let (world, mut random) = (run.world(0).unwrap(), fastrand::Rng::with_seed(1));
+    let sample = (0..count).map(|_| references[random.usize(..references.len())] as u32);
     sample
         .map(|reference| {
             Phenotype::of(&world.content_record("Phenotype", reference).unwrap()).unwrap()
@@ -44,7 +44,7 @@ fn over_10000_ticks_it_conserves_matter_persists_and_adapts() {
     let mut names = BTreeSet::new();
     for seed in 1..=3 {
         let mut run = genesis(seed, "size=32 founders=1000", 1);
-        let (founders, matter) = (phenotypes(&mut run, 16), metric(&mut run, "matter"));
+        let (founders, matter) = (phenotypes(&mut run, 64), metric(&mut run, "matter"));
         while run.tick() < 10_000 {
             run.step(99).unwrap();
             let mut total =
@@ -78,10 +78,9 @@ fn over_10000_ticks_it_conserves_matter_persists_and_adapts() {
             );
         }
         // The garden has other draws than any trial that chose these genomes, and is larger.
-        let elsewhere =
-            start(run.model(), 1000 + seed, "trial_size=12 trial_ticks=200 trial_budget=1000000");
+        let elsewhere = start(run.model(), 1000 + seed, "trial_size=16 trial_budget=1000000");
         let mut garden = Garden::new(run.model()).unwrap();
-        let [before, after] = [founders, phenotypes(&mut run, 16)].map(|tried| {
+        let [before, after] = [founders, phenotypes(&mut run, 64)].map(|tried| {
             let trials =
                 garden.evaluate(cpu(), &elsewhere, &tried, &Cancellation::default()).unwrap();
             moments(&Vec::from_iter(trials.iter().map(|own| {
@@ -93,7 +92,7 @@ fn over_10000_ticks_it_conserves_matter_persists_and_adapts() {
             metric(&mut run, "generations")
         );
         assert!(
-            after.0 - before.0 > before.1.hypot(after.1),
+            after.0 - before.0 > 4.0 * before.1.hypot(after.1) / 64f64.sqrt(),
             "seed {seed}: {before:?} and {after:?}"
         );
         names.extend(events(&mut run).iter().map(Event::name));

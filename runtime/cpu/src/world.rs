@@ -208,6 +208,10 @@ impl World {
                 }
                 Step::Resize(resize) => self.resize(resize),
                 Step::Host(_) => Ok(()),
+                Step::Sort(sort) if !self.tick.is_multiple_of(sort.needed_every) => {
+                    done = 2;
+                    Ok(())
+                }
                 Step::Sort(sort) => {
                     self.sort(sort, team);
                     Ok(())

@@ -61,6 +61,7 @@ fn sort(keys: [Vec<u32>; 2], buckets: u32, shift: u32, several: bool) {
     let tick = vec![
         Step::Resize(Resize { table: sorted, size }),
         Step::Sort(Sort {
+            needed_every: 1,
             sources,
             target: sorted,
             columns,

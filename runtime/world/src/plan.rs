@@ -227,6 +227,9 @@ pub struct Sort {
     pub starts: ColumnRef,
     /// The constant that says how far a key is shifted right to give its bucket. None for zero.
     pub shift: Option<u32>,
+    /// Above 1, a hint: the next step is the only one that reads the result, and it changes nothing
+    /// in a tick that this does not divide. An executor may then skip both.
+    pub needed_every: u32,
 }
 
 /// One table's part in a [`Sort`].

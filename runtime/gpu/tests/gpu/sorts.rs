@@ -50,6 +50,7 @@ fn sorting(sources: &[(usize, u32)], shifts: bool) -> Arc<Plan> {
     plan.tick.extend([
         Step::Resize(Resize { table: SORTED, size }),
         Step::Sort(Sort {
+            needed_every: 1,
             sources: sources.iter().map(source).collect(),
             target: SORTED,
             columns: vec![ColumnId(1), ColumnId(0)],

@@ -37,7 +37,10 @@ fn fuse_steps(plan: &Plan, steps: &[Step]) -> Result<(Vec<Step>, Vec<Option<Reas
     // Nothing moves out of a loop, which begins here among the fused steps.
     let mut floor = 0;
     for (at, step) in steps.iter().enumerate() {
-        if loop_starts.contains(&at) {
+        // Nor may anything join a pass that is skipped in some ticks.
+        let follows_rare_pass =
+            matches!(&steps[..at], [.., Step::Sort(sort), _] if sort.needed_every > 1);
+        if loop_starts.contains(&at) || follows_rare_pass {
             floor = fused.len();
         }
         let access = Access::of(step);

@@ -11,7 +11,7 @@ use super::group::Member;
 use super::writes::{mark_seen, world_word};
 use super::{Planner, store_all};
 use crate::model::bookkeeping::{self, ClockWord};
-use crate::model::manifest::System;
+use crate::model::manifest::{Name, System};
 use crate::model::policy::OnFailure;
 use crate::plan::{Label, Pass, Step, WORLD_TABLE};
 
@@ -25,13 +25,18 @@ impl Planner<'_> {
         if system.on_failure == OnFailure::Disable {
             closed.push(world_word(emitter, schema, &bookkeeping::failures(system.name.get_ref())));
         }
-        let is_due = system.clock.as_ref().map_or(Value::TRUE, |clock| {
-            let due = world_word(emitter, schema, &ClockWord::Due.of(clock.get_ref()));
-            emitter.word_to_bool(due)
-        });
+        let is_due = self.is_due(emitter, system.clock.as_ref());
         closed.into_iter().fold(is_due, |is_open, word| {
             let is_zero = emitter.with_word(Binary::Equal, word, 0);
             emitter.binary(Binary::Both, is_open, is_zero)
+        })
+    }
+
+    /// Whether a clock pulses in this tick. With none it is always time.
+    pub(super) fn is_due(&self, emitter: &mut Emitter, clock: Option<&Name>) -> Value {
+        clock.map_or(Value::TRUE, |clock| {
+            let due = world_word(emitter, &self.model.schema, &ClockWord::Due.of(clock.get_ref()));
+            emitter.word_to_bool(due)
         })
     }
 

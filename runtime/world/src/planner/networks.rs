@@ -47,7 +47,8 @@ impl Row<'_, '_> {
     }
 
     pub(super) fn links(&mut self, at: usize, variable: &[Value]) -> Box<dyn Walk> {
-        self.uses.views.extend([View::Network(at), View::Directory]);
+        self.uses.views.insert(View::Network(at));
+        self.consult_directory(None);
         let (network, planner) = (&self.planner.model.schema.networks[at], &mut *self.planner);
         let (columns, showing) =
             (planner.link_columns(at), planner.showing(network.sorted, &network.links));
@@ -97,6 +98,7 @@ impl Planner<'_> {
             .collect();
         self.push(Step::Resize(Resize { table: network.starts, size: Size::Slots }))?;
         self.sort(Sort {
+            needed_every: 1,
             sources,
             target: network.sorted,
             columns,

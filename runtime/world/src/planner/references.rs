@@ -11,7 +11,7 @@ use crate::model::builtins::ReferenceCall;
 use crate::model::schema::{Role, Schema};
 use crate::plan::{Resize, Size, Step};
 
-/// The columns of the directory. All are zero for a slot that is free.
+/// The columns of the directory. All are zero for a slot that is free, or has not been entered.
 #[derive(Clone, Copy)]
 pub(super) struct Directory {
     generation: ColumnRef,
@@ -21,6 +21,10 @@ pub(super) struct Directory {
 }
 
 impl Directory {
+    fn columns(self) -> Vec<ColumnRef> {
+        [self.generation, self.row].into_iter().chain(self.table).collect()
+    }
+
     pub fn is_alive(self, emitter: &mut Emitter, [slot, generation]: [Value; 2]) -> Value {
         let current = emitter.emit(Op::Gather { source: self.generation, row: slot });
         let (is_somebody, is_current) =
@@ -60,6 +64,17 @@ pub(super) fn is_anywhere(emitter: &mut Emitter, spots: &[(TableId, Spot)]) -> V
 }
 
 impl Row<'_, '_> {
+    /// Asks for the entries of those that can have `label`, or of everybody. No others can matter.
+    pub(super) fn consult_directory(&mut self, label: Option<&str>) {
+        let schema = &self.planner.model.schema;
+        let is_wanted = |table: &TableId| {
+            label.is_none_or(|label| schema.holders(label).any(|own| own == *table))
+        };
+        let entries =
+            schema.entity_tables().filter(is_wanted).map(|table| View::Entered(table, self.clock));
+        self.uses.views.extend(entries.chain([View::Directory]));
+    }
+
     /// Where an entity is, in each table that can have `component`. A fault if it is in none.
     pub(super) fn follow(
         &mut self,
@@ -67,7 +82,7 @@ impl Row<'_, '_> {
         id: [Value; 2],
         component: &str,
     ) -> Vec<(TableId, Spot)> {
-        self.uses.views.insert(View::Directory);
+        self.consult_directory(Some(component));
         let spots =
             self.planner.directory().find(emitter, &self.planner.model.schema, id, component);
         let is_found = is_anywhere(emitter, &spots);
@@ -88,7 +103,10 @@ impl Row<'_, '_> {
         {
             return vec![self.has(emitter, label)];
         }
-        self.uses.views.insert(View::Directory);
+        self.consult_directory(match call {
+            ReferenceCall::Alive => None,
+            ReferenceCall::Has(label) | ReferenceCall::Of(label) => Some(label),
+        });
         let (directory, schema) = (self.planner.directory(), &self.planner.model.schema);
         let label = match call {
             ReferenceCall::Alive => return vec![directory.is_alive(emitter, id)],
@@ -120,22 +138,29 @@ impl Planner<'_> {
         }
     }
 
-    pub(super) fn build_directory(&mut self) -> Result<()> {
-        let Directory { generation, row, table } = self.directory();
-        let columns: Vec<ColumnRef> = [generation, row].into_iter().chain(table).collect();
-        self.push(Step::Resize(Resize { table: row.table, size: Size::Slots }))?;
-        self.clear("clearing the directory", &columns)?;
-        self.model.schema.entity_tables().try_for_each(|table| {
-            self.engine_pass("entering the directory", table, |_, emitter| {
-                let [slot, generation] = row::id(emitter);
-                let entry =
-                    [generation, emitter.emit(Op::Input(Input::Row)), emitter.word(table.0)];
-                columns
-                    .iter()
-                    .zip(entry)
-                    .for_each(|(target, word)| Spot::at(slot).raise(emitter, *target, word));
-                Ok(())
-            })
+    pub(super) fn ensure_whole_directory(&mut self) -> Result<()> {
+        self.ensure(View::Directory)?;
+        self.model
+            .schema
+            .entity_tables()
+            .try_for_each(|table| self.ensure(View::Entered(table, None)))
+    }
+
+    pub(super) fn clear_directory(&mut self) -> Result<()> {
+        let columns = self.directory().columns();
+        self.push(Step::Resize(Resize { table: columns[0].table, size: Size::Slots }))?;
+        self.clear("clearing the directory", &columns)
+    }
+
+    pub(super) fn enter_directory(&mut self, table: TableId, clock: Option<usize>) -> Result<()> {
+        let columns = self.directory().columns();
+        self.engine_pass("entering the directory", table, |planner, emitter| {
+            let [slot, generation] = row::id(emitter);
+            let clock = clock.and_then(|at| planner.model.manifest.clocks.keys().nth(at));
+            let spot = Spot { row: slot, exists: planner.is_due(emitter, clock) };
+            let entry = [generation, emitter.emit(Op::Input(Input::Row)), emitter.word(table.0)];
+            columns.iter().zip(entry).for_each(|(target, word)| spot.raise(emitter, *target, word));
+            Ok(())
         })
     }
 

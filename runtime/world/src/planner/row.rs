@@ -49,6 +49,8 @@ pub(super) struct Row<'a, 'd> {
     /// Where commands go to the host: the system's position, and how many this row has sent.
     pub relaying: Option<(usize, Variable)>,
     pub descent: Option<super::pedigrees::Descent>,
+    /// The position of the clock that its system waits for.
+    pub clock: Option<usize>,
     budget: Budget,
 }
 
@@ -96,6 +98,7 @@ impl<'a, 'd> Row<'a, 'd> {
             planner,
             uses,
             table,
+            clock: None,
             purpose,
             dies: emitter.variable(Value::FALSE),
             queues: BTreeMap::new(),
@@ -128,6 +131,10 @@ impl<'a, 'd> Row<'a, 'd> {
             member.query.admits(emitter, &self.planner.model.schema, self.schema());
         if let Some(system) = member.system {
             let is_open = self.planner.gate(emitter, system);
+            self.clock = system
+                .clock
+                .as_ref()
+                .and_then(|own| self.planner.model.manifest.clocks.get_index_of(own));
             (is_admitted, self.budget) =
                 (emitter.binary(Binary::Both, is_open, is_admitted), system.budget);
         }

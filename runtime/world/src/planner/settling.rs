@@ -7,7 +7,6 @@ use myriad_kernel::{Emitter, Result};
 
 use super::cells::Spot;
 use super::claims::{FIRST_GOAL, Goals, Round, Stage};
-use super::views::View;
 use super::{Planner, references, row, store_all};
 
 /// The last claim that a row made in a round.
@@ -79,7 +78,7 @@ impl Planner<'_> {
         round.stage = Stage::Settled;
         let round = &round.clone();
         if !round.outcomes.is_empty() {
-            self.ensure(View::Directory)?;
+            self.ensure_whole_directory()?;
             self.clear("clearing claims", &round.columns())?;
         }
         let claimants: BTreeSet<TableId> = round.bids.iter().map(|bid| bid.table).collect();

@@ -10,7 +10,7 @@ use super::constants::{self, AxisWord};
 use super::row::Row;
 use super::views::View;
 use super::{Planner, column_after, store_all};
-use crate::model::builtins::SpaceCall;
+use crate::model::builtins::{Builtin, SpaceCall};
 use crate::model::manifest::Edges;
 use crate::model::schema::TableSchema;
 use crate::plan::{Sort, SortSource};
@@ -221,7 +221,7 @@ impl Planner<'_> {
 
     pub(super) fn build_space(&mut self, at: usize) -> Result<()> {
         let (members, copied) = (&self.model.schema.spaces[at].members, self.searched_columns(at));
-        self.sort_members(at, members, copied)
+        self.sort_members(at, members, copied, 1)
     }
 
     /// The columns of the copy that a neighbour loop reads, beside the key and the place.
@@ -236,6 +236,7 @@ impl Planner<'_> {
         at: usize,
         members: &[TableId],
         mut copied: BTreeSet<ColumnId>,
+        needed_every: u32,
     ) -> Result<()> {
         let (space, index) = (&self.model.schema.spaces[at], self.index_columns(at));
         let located: Vec<ColumnId> =
@@ -255,6 +256,7 @@ impl Planner<'_> {
             columns: [located, copied].concat(),
             starts: index.starts,
             shift,
+            needed_every,
         })
     }
 
@@ -300,6 +302,11 @@ impl Planner<'_> {
         for (at, space) in
             self.model.schema.spaces.iter().enumerate().filter(|(_, space)| space.sort_every > 0)
         {
+            // With one kind the copy holds all that a loop can read, in the order of its cells.
+            let is_a_search =
+                |own: &Builtin| matches!(own, Builtin::Space(own, SpaceCall::Next) if *own == at);
+            let is_the_index =
+                space.members.len() == 1 && self.model.builtins.values().any(is_a_search);
             for table in &space.members {
                 let first = self.steps.len();
                 let state = self.plan.table(*table).columns
@@ -307,14 +314,19 @@ impl Planner<'_> {
                     .to_vec();
                 let copies: Vec<ColumnRef> =
                     state.into_iter().map(|name| self.shared_scratch(space.sorted, name)).collect();
-                self.sort_members(at, &[*table], copies.iter().map(|copy| copy.column).collect())?;
+                let copied = copies.iter().map(|copy| copy.column).collect();
+                self.sort_members(
+                    at,
+                    &[*table],
+                    copied,
+                    if is_the_index { 1 } else { space.sort_every },
+                )?;
                 self.engine_pass(
                     format!("sorting by cell of `{}`", space.name),
                     *table,
                     |_, emitter| take_sorted_rows(emitter, &copies, space.sort_every),
                 )?;
-                // With one kind the copy holds all that a loop can read, in the order of its cells.
-                if space.members.len() == 1 {
+                if is_the_index {
                     self.mark_fresh(View::Space(at), first);
                 }
             }

@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use myriad_kernel::Result;
-use myriad_kernel::ir::{ColumnRef, TableId};
+use myriad_kernel::ir::{ColumnId, ColumnRef, TableId};
 
 use super::Planner;
 use super::access::Access;
@@ -19,7 +19,10 @@ pub(super) enum View {
     Counts(usize, TableId),
     Space(usize),
     Network(usize),
+    /// The directory, with nobody in it but those of the views `Entered`.
     Directory,
+    /// A table's entities in the directory: always, or only in the ticks in which a clock pulses.
+    Entered(TableId, Option<usize>),
     /// The running weights of a kind.
     Weights(usize),
     Metric(usize),
@@ -41,8 +44,10 @@ impl Fresh {
         }
         let stores = Access::of(step).stores;
         self.0.retain(|view, sources| {
-            let counts_everyone =
-                matches!(view, View::Directory | View::Network(_) | View::Metric(_));
+            let counts_everyone = matches!(
+                view,
+                View::Directory | View::Entered(..) | View::Network(_) | View::Metric(_)
+            );
             let is_moved =
                 |table| counts_everyone || sources.iter().any(|source| source.table == table);
             sources.is_disjoint(&stores)
@@ -53,7 +58,9 @@ impl Fresh {
 
 impl Planner<'_> {
     pub(super) fn ensure(&mut self, view: View) -> Result<()> {
-        if self.fresh.0.contains_key(&view) {
+        let wider =
+            if let View::Entered(table, _) = view { View::Entered(table, None) } else { view };
+        if self.fresh.0.contains_key(&view) || self.fresh.0.contains_key(&wider) {
             return Ok(());
         }
         let first = self.steps.len();
@@ -62,7 +69,19 @@ impl Planner<'_> {
             View::Counts(grid, table) => self.build_index(grid, table, false)?,
             View::Space(space) => self.build_space(space)?,
             View::Network(network) => self.build_network(network)?,
-            View::Directory => self.build_directory()?,
+            View::Directory => {
+                self.fresh.0.retain(|own, _| !matches!(own, View::Entered(..)));
+                self.clear_directory()?;
+                // Entries go stale when rows are sorted, which moves their ids.
+                let ids = self
+                    .model
+                    .schema
+                    .entity_tables()
+                    .map(|table| ColumnRef { table, column: ColumnId::new(0) });
+                self.fresh.0.insert(view, ids.collect());
+                return Ok(());
+            }
+            View::Entered(table, clock) => self.enter_directory(table, clock)?,
             View::Weights(kind) => self.build_weights(kind)?,
             View::Metric(metric) => self.build_metric(metric)?,
         }
