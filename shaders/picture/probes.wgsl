@@ -33,13 +33,16 @@ fn find_extremes(@builtin(global_invocation_id) thread: vec3u) {
     }
 }
 
-// The row that has the wanted id, plus one.
+// The row that has the wanted id, plus one, and then its position.
 @compute @workgroup_size(THREADS)
 fn find_id(@builtin(global_invocation_id) thread: vec3u) {
     for (var turn = 0u; turn < ROWS_PER_THREAD; turn++) {
         let row = row_at(thread.x, turn);
         if row < block.rows && word(ID, row) == block.wanted.x && word(ID + 1u, row) == block.wanted.y {
-            atomicMax(&found[0], row + 1u);
+            atomicStore(&found[0], row + 1u);
+            for (var axis = 0u; axis < 3u; axis++) {
+                atomicStore(&found[1u + axis], bitcast<u32>(position(row)[axis]));
+            }
         }
     }
 }

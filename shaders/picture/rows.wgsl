@@ -12,6 +12,10 @@ const PLAIN = 0u;
 const CHANNELS = 1u;
 const SCALE = 2u;
 
+// Where in its cell an entity is drawn.
+const AS_GIVEN = 0u;
+const SCATTERED = 2u;
+
 struct Block {
     // From the world to clip space. `w` is 1 at the point that the camera looks at.
     matrix: mat4x4f,
@@ -31,8 +35,7 @@ struct Block {
     width: f32,
     is_arrow: u32,
     is_solid: u32,
-    // What moves a position in whole cells to the middle of its cell.
-    nudge: f32,
+    spot: u32,
     // The entities in a pixel, were they spread evenly.
     crowding: f32,
     // Whether cells of the lowest value are left out, as they must be to see into a cube.
@@ -77,7 +80,12 @@ fn position(row: u32) -> vec3f {
     if !has(POSITION + 1u) {
         return vec3(f32(index), number(POSITION, row, 0.0), 0.0);
     }
-    return vector(POSITION, row) + block.nudge;
+    if block.spot == SCATTERED {
+        // Irrational steps fill a cell evenly.
+        let steps = word(ID, row) * vec3(0xd1b54a33u, 0xabc98389u, 0x8cb92ba7u);
+        return vector(POSITION, row) + 0.1 + 0.8 * vec3f(steps >> vec3(8u)) * 0x1p-24f;
+    }
+    return vector(POSITION, row) + select(0.5, 0.0, block.spot == AS_GIVEN);
 }
 
 fn is_shown(row: u32) -> bool {

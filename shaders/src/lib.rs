@@ -58,6 +58,7 @@ macro_rules! bundled {
 pub const MODELS: &[BundledModel] = bundled![
     "ants",
     "circles",
+    "epidemic",
     "flocking",
     "forest-fire",
     "genesis",
@@ -66,6 +67,7 @@ pub const MODELS: &[BundledModel] = bundled![
     "microbes",
     "reactions",
     "schelling",
+    "sugarscape",
     "wolf-sheep",
     "wright-fisher"
 ];

@@ -127,7 +127,7 @@ fn a_new_metric_or_idle_system_shifts_nobodys_draws() {
     let (manifest, code) = (plain.files().manifest.text(), plain.files().code[0].text());
     let extended = model(
         &format!(
-            "{manifest}\nfed = {{ mean = \"Energy.value\" }}\n[[systems]]\nname = \"muse\"\norder = -1"
+            "{manifest}\n[metrics.fed]\nmean = \"Energy.value\"\n[[systems]]\nname = \"muse\"\norder = -1"
         ),
         &format!(
             "{code}\nfn muse(energy: ptr<function, Energy>) {{ if rand() > 1.0 {{ energy.value = 0.0; }} }}"

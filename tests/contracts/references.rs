@@ -214,3 +214,29 @@ fn a_look_up_on_a_clock_finds_rows_that_have_been_sorted_and_replaced_since_its_
     let mut run = run(&model, 25);
     assert_eq!([metric(&mut run, "looks"), metric(&mut run, "misled")], [40.0 * (7.0 + 5.0), 0.0]);
 }
+
+#[test]
+fn links_that_never_change_are_followed_as_their_ends_die_and_others_are_born() {
+    let model = model(
+        "networks.web = { from = 'Tie.a', to = 'Tie.b' }
+         kinds.Person = { components = ['Friends'], count = 30 }
+         kinds.Bond = { components = ['Tie'], count = 60, init = 'connect' }
+         systems = [{ name = 'count' }, { name = 'turn_over' }]
+         metrics.friends = { sum = 'Friends.seen' }",
+        "struct Friends { seen: u32 }
+         struct Tie { a: Entity, b: Entity }
+         fn connect(tie: ptr<function, Tie>) { *tie = Tie(random_Person(), random_Person()); }
+         fn count(own: ptr<function, Friends>) { for (var link = web_links(); web_next(&link);) { own.seen += 1u; } }
+         fn turn_over(own: Friends) {
+             if rand() < 0.03 { despawn(); }
+             if rand() < 0.05 * f32(tick() % 4u) { spawn_Person(Friends()); }
+         }",
+    );
+    agree(devices(), &model, &[1, 2, 3].map(|seed| model.start(seed)), 30);
+    let mut whole = run(&model, 30);
+    let expected = whole.digests().unwrap();
+    assert!(metric(&mut whole, "friends") > 100.0);
+    let mut parted = run_on(cpu(), &model, &[model.start(1)], 20);
+    parted.rewind(7).and_then(|()| parted.step(23)).unwrap();
+    assert_eq!(parted.digests().unwrap(), expected);
+}

@@ -86,14 +86,19 @@ fn the_next_ids_are_those_of_the_unsaved_world_and_loading_twice_gives_one_diges
     }
 }
 
-/// The file never changes: a release that cannot resume it has broken its users' saves.
+/// The files never change: a release that cannot resume them has broken its users' saves.
 #[test]
-fn a_file_of_format_1_goes_on_as_its_model_does_from_the_start() {
-    let saved =
-        Snapshot::from_bytes(include_bytes!("../fixtures/format-1.snapshot"), 1 << 20).unwrap();
-    assert_eq!((saved.tick, saved.worlds.len(), saved.sections.len()), (4, 2, 1));
-    let expected = course(&mut run_on(reference(), &saved.model().unwrap(), &saved.starts(), 4), 3);
-    assert_eq!(course(&mut cpu().resume(&saved).unwrap(), 3), expected);
+fn a_file_of_each_format_goes_on_as_its_model_does_from_the_start() {
+    let files: [&[u8]; 2] = [
+        include_bytes!("../fixtures/format-1.snapshot"),
+        include_bytes!("../fixtures/format-2.snapshot"),
+    ];
+    for saved in files.map(|bytes| Snapshot::from_bytes(bytes, 1 << 20).unwrap()) {
+        assert_eq!((saved.tick, saved.worlds.len(), saved.sections.len()), (4, 2, 1));
+        let expected =
+            course(&mut run_on(reference(), &saved.model().unwrap(), &saved.starts(), 4), 3);
+        assert_eq!(course(&mut cpu().resume(&saved).unwrap(), 3), expected);
+    }
 }
 
 #[test]

@@ -310,3 +310,64 @@ fn ants_conserve_food_and_bring_it_home_faster_with_a_trail() {
     let (with_trail, without) = (stored(0.05), stored(1.0));
     assert!(with_trail > 1.2 * without, "{with_trail} against {without}");
 }
+
+/// With a fixed time of infection an epidemic is bond percolation. With every tie rewired, a person
+/// has 4 ties of their own and a Poisson number of others', and the network is locally a tree.
+#[test]
+fn an_epidemic_on_a_random_network_has_the_final_size_of_percolation() {
+    let model = Model::load("epidemic").unwrap();
+    let settings =
+        [("people", 200_000.0), ("rewired", 1.0), ("first_cases", 200.0), ("transmission", 0.05)];
+    let (passes, spared) = (1.0 - 0.95f64.powi(5), 0.999);
+    let (mut by_own, mut by_others, mut escapes) = (0.5f64, 0.5f64, 0.0);
+    for _ in 0..1000 {
+        escapes = spared * by_own.powi(4) * (4.0 * (by_others - 1.0)).exp();
+        (by_own, by_others) =
+            (1.0 - passes * (1.0 - escapes), 1.0 - passes * (1.0 - escapes / by_own));
+    }
+    let mut run = run_on(cpu(), &model, &[start_with(&model, 1, &settings)], 1000);
+    let own = metric(&mut run, "susceptible") / 200_000.0;
+    assert!(run.has_ended() && (own - escapes).abs() < 0.006, "{own} and {escapes}");
+}
+
+#[test]
+fn trade_feeds_more_traders_at_a_price_near_one_and_no_two_share_a_cell() {
+    let model = Model::load("sugarscape").unwrap();
+    let start = |trades: bool| {
+        let mut start = start_with(&model, 1, &[("size", 400.0), ("traders", 12_800.0)]);
+        start.parameters.set("trades", trades).map(|()| start).unwrap()
+    };
+    let mut run = run_on(cpu(), &model, &[start(false), start(true)], 300);
+    let end = run.measure().unwrap();
+    let [alone, trading] = [0, 1].map(|world| end.get(world, "traders").unwrap());
+    assert!(
+        trading > alone + 4.0 * alone.sqrt() && end.get(1, "log_price").unwrap().abs() < 0.1,
+        "{alone}, {trading}"
+    );
+    let [x, y] =
+        ["x", "y"].map(|axis| run.column(1, "Trader", &format!("Home.cell.{axis}")).unwrap());
+    let cells =
+        std::collections::BTreeSet::from_iter(x.iter().zip(y).map(|(x, y)| (400.0 * y + x) as u32));
+    assert_eq!(cells.len() as f64, trading);
+}
+
+#[test]
+fn the_example_models_agree_on_every_device_and_behave_as_expected() {
+    let load = |name: &str| {
+        Model::load(format!("{}/../examples/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    };
+    let forest = load("forest");
+    let start = [start_with(&forest, 1, &[("size", 10.0), ("trees", 60.0)])];
+    agree(devices(), &forest, &start, 20);
+    let mut run = run_on(cpu(), &forest, &[forest.start(1)], 200);
+    let classes = [0, 1, 2, 3, 4].map(|class| metric(&mut run, &format!("diameter[{class}]")));
+    assert!(classes.is_sorted_by(|small, large| small > large) && classes[4] > 0.0, "{classes:?}");
+
+    // Without selection or mutation, heterozygosity falls by 1 / 2N in each generation.
+    let genetics = load("quantitative-trait");
+    let neutral = [("size", 50.0), ("mutation", 0.0), ("width", 1e6)];
+    agree(devices(), &genetics, &seeds(&genetics, 1, &neutral), 10);
+    let mut run = run_on(cpu(), &genetics, &seeds(&genetics, 200, &neutral), 50);
+    let (mean, deviation) = moments(&sample(&mut run, "heterozygosity"));
+    assert!((mean - 0.5 * 0.99f64.powi(50)).abs() < 4.0 * deviation / 200f64.sqrt(), "{mean}");
+}

@@ -86,7 +86,9 @@ def compare(myriad: str, iterations: int) -> None:
         seconds, score, coverage = time_pyribs(iterations)
         print(f"pyribs: {seconds:.2f} s, QD score {score:.0f}, coverage {coverage:.2f}%")
         for threads in [1, 2]:
-            own = run(myriad, f"run map-elites --device cpu --ticks {iterations} --threads {threads}")
+            own = run(
+                myriad, f"run map-elites --device cpu --ticks {iterations} --threads {threads}"
+            )
             took, metrics = own["seconds"]["steps"], own["metrics"]
             print(
                 f"Myriad on {threads}: {took:.2f} s, QD score {metrics['qd_score']:.0f}, "

@@ -78,8 +78,8 @@ impl Shoot {
             .take_notices()
             .iter()
             .for_each(|text| self.bar.suspend(|| terminal::notice(text)));
-        let layers = simulation.model().scene()?.layers;
-        let frame = self.photographer.take(simulation, &layers)?;
+        let scene = simulation.model().scene()?;
+        let frame = self.photographer.take(simulation, &scene.layers)?;
         if frame.layers.is_empty() {
             return Err(Error::new(
                 Code::Usage,
@@ -88,7 +88,7 @@ impl Shoot {
             .help("`myriad run --plot FILE.png` draws its metrics"));
         }
         let size = *self.size.get_or_insert_with(|| size_for(&frame.bounds));
-        let lens = Camera::default().lens(&frame.bounds, size.as_vec2());
+        let lens = Camera::of(&scene).lens(&frame.bounds, size.as_vec2());
         Ok((size, self.painter.photograph(&frame, &lens)?))
     }
 }

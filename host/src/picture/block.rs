@@ -9,7 +9,7 @@ use myriad::{ColumnRef, Model, Scalar, wgpu};
 
 /// With every column, these fit the 128 MiB that any device can bind. A pick has 20 bits for a row.
 pub const MOST_ROWS: usize = 1 << 20;
-pub const POSITION: usize = 0;
+const POSITION: usize = 0;
 const COLOR: usize = 3;
 const SIZE: usize = 7;
 const HEADING: usize = 8;
@@ -92,7 +92,7 @@ pub struct Uniform {
     pub width: f32,
     pub is_arrow: u32,
     pub is_solid: u32,
-    pub nudge: f32,
+    pub spot: u32,
     pub crowding: f32,
     pub hides_least: u32,
     pub palette: [[u8; 4]; 256],

@@ -1,6 +1,7 @@
 //! From the world to pixels: pan and zoom on a plane, and an orbit in three dimensions.
 
 use myriad::glam::{Mat3, Mat4, Vec2, Vec3, Vec4, vec2, vec3};
+use myriad::scene::Scene;
 
 /// How far the eye is from a world of radius 1 at the first zoom.
 const DISTANCE: f32 = 3.0;
@@ -52,6 +53,11 @@ pub struct Lens {
 }
 
 impl Camera {
+    /// Where a scene begins.
+    pub fn of(scene: &Scene) -> Self {
+        Self { zoom: scene.zoom.unwrap_or(1.0), ..Self::default() }
+    }
+
     pub fn lens(&self, bounds: &Bounds, pixels: Vec2) -> Lens {
         let (sides, target) = (bounds.sides(), bounds.low + self.target * bounds.sides());
         // `to_eye` turns an offset from the target into pixels, with `z` towards the eye.

@@ -43,7 +43,8 @@ impl Shown {
         Uniform {
             lattice: self.lattice.unwrap_or_default().into(),
             range: self.range,
-            nudge: if is_whole && self.layer.has_place() { 0.5 } else { 0.0 },
+            spot: u32::from(is_whole && self.layer.has_place())
+                << u32::from(self.layer.is_scattered),
             hides_least: (self.layer.is_grid && !self.is_sheet()).into(),
             ..Uniform::zeroed()
         }
@@ -114,7 +115,10 @@ impl Photographer {
         sides: Option<Vec3>,
     ) -> Result<Shown> {
         let rows = simulation.rows(0, layer.table)?;
-        let columns = block::columns_of(layer, self.with_ids.then(|| simulation.model()));
+        let columns = block::columns_of(
+            layer,
+            (self.with_ids || layer.is_scattered).then(|| simulation.model()),
+        );
         let blocks = Vec::from_iter((0..rows).step_by(MOST_ROWS).map(|first| {
             let rows = first..rows.min(first + MOST_ROWS);
             Block { buffer: self.buffer(4 * rows.len() * columns.iter().flatten().count()), rows }

@@ -3,7 +3,7 @@
 use myriad::glam::{UVec3, Vec2, Vec3};
 use myriad::{Result, TableId};
 
-use super::block::{ID, MOST_ROWS, POSITION, Uniform};
+use super::block::{ID, MOST_ROWS, Uniform};
 use super::stage::{Probe, guarded};
 use super::{Frame, Lens, Shown, Stage};
 
@@ -44,7 +44,7 @@ impl Frame {
             let cell = |shown: &Shown, row| Pick::Cell { grid: shown.layer.name.clone(), row };
             Ok(match best {
                 Some((_, shown, row)) if shown.layer.is_grid => Some(cell(shown, row)),
-                Some((_, shown, row)) => Some(Pick::Entity(shown.words(stage, ID, row)?)),
+                Some((_, shown, row)) => Some(Pick::Entity(shown.id(stage, row)?)),
                 None if self.bounds.is_3d => None,
                 None => self.layers.iter().rev().filter(|own| own.is_sheet()).find_map(|shown| {
                     let (at, sides) = (lens.place_at(cursor).truncate(), shown.lattice?.truncate());
@@ -59,25 +59,9 @@ impl Frame {
     pub fn find(&self, stage: &Stage, pick: &Pick) -> Result<Option<Found>> {
         guarded(&stage.gpu.device, || {
             for shown in &self.layers {
-                let row = match pick {
-                    Pick::Cell { grid, row } => {
-                        (*grid == shown.layer.name && *row < shown.rows).then_some(*row)
-                    }
-                    Pick::Entity(_) if shown.columns[ID].is_none() => None,
-                    &Pick::Entity(wanted) => {
-                        let answers = stage.ask(
-                            Probe::Id,
-                            shown.each_block(Uniform { wanted, ..shown.uniform() }),
-                        )?;
-                        let mut found = shown.blocks.iter().zip(answers);
-                        found.find_map(|(block, [row, ..])| {
-                            Some(block.rows.start + row.checked_sub(1)? as usize)
-                        })
-                    }
-                };
-                if let Some(row) = row {
+                if let Some((row, place)) = shown.find(stage, pick)? {
                     let (name, table) = (shown.layer.name.clone(), shown.layer.table);
-                    return Ok(Some(Found { name, table, row, place: shown.place(stage, row)? }));
+                    return Ok(Some(Found { name, table, row, place }));
                 }
             }
             Ok(None)
@@ -86,12 +70,11 @@ impl Frame {
 }
 
 impl Shown {
-    /// One row's words in the slots from `first` on. A slot with no column gives 0.
-    fn words<const N: usize>(&self, stage: &Stage, first: usize, row: usize) -> Result<[u32; N]> {
+    fn id(&self, stage: &Stage, row: usize) -> Result<[u32; 2]> {
         let block = &self.blocks[row / MOST_ROWS];
-        let words = stage.read(4 * N as u64, |encoder, words| {
-            for at in (0..N).filter(|at| self.columns[first + at].is_some()) {
-                let from = block.start(&self.columns, first + at) + row % MOST_ROWS;
+        let words = stage.read(8, |encoder, words| {
+            for at in 0..2 {
+                let from = block.start(&self.columns, ID + at) + row % MOST_ROWS;
                 encoder.copy_buffer_to_buffer(
                     &block.buffer,
                     4 * from as u64,
@@ -101,27 +84,28 @@ impl Shown {
                 );
             }
         })?;
-        Ok(std::array::from_fn(|at| words[at]))
+        Ok([words[0], words[1]])
     }
 
-    fn place(&self, stage: &Stage, row: usize) -> Result<Vec3> {
-        if let Some(UVec3 { x, y, .. }) = self.lattice {
-            return Ok(UVec3::new(row as u32 % x, row as u32 / x % y, row as u32 / x / y)
-                .as_vec3()
-                + 0.5);
-        }
-        let words: [u32; 3] = self.words(stage, POSITION, row)?;
-        let place = Vec3::from([0, 1, 2].map(|at| {
-            self.layer
-                .position
-                .get(at)
-                .and_then(|own| own.scalar.number(&words[at..]))
-                .unwrap_or(0.0) as f32
-        }));
-        Ok(if self.layer.position.len() == 1 {
-            Vec3::new(row as f32, place.x, 0.0)
-        } else {
-            place + self.uniform().nudge
+    fn find(&self, stage: &Stage, pick: &Pick) -> Result<Option<(usize, Vec3)>> {
+        Ok(match (pick, self.lattice) {
+            (Pick::Cell { grid, row }, Some(UVec3 { x, y, .. }))
+                if *grid == self.layer.name && *row < self.rows =>
+            {
+                let at = *row as u32;
+                Some((*row, UVec3::new(at % x, at / x % y, at / x / y).as_vec3() + 0.5))
+            }
+            (&Pick::Entity(wanted), _) if self.columns[ID].is_some() => {
+                let answers =
+                    stage.ask(Probe::Id, self.each_block(Uniform { wanted, ..self.uniform() }))?;
+                self.blocks.iter().zip(answers).find_map(|(block, [row, x, y, z, ..])| {
+                    Some((
+                        block.rows.start + row.checked_sub(1)? as usize,
+                        [x, y, z].map(f32::from_bits).into(),
+                    ))
+                })
+            }
+            _ => None,
         })
     }
 }

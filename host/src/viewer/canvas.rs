@@ -62,7 +62,7 @@ impl Canvas {
         let pixels = (wanted * Painter::shrinkage(wanted.as_uvec2())).floor().max(Vec2::ONE);
         let frame = desk.report.frame.clone();
         if std::mem::replace(&mut self.name, desk.report.name.clone()) != self.name {
-            self.camera = Camera::default();
+            self.camera = Camera::of(&desk.report.scene);
         }
         self.rect = rect;
         self.steer(ui, &response, &frame, pixels);

@@ -251,11 +251,13 @@ fn layer(ui: &mut Ui, desk: &mut Desk, layer: &Layer) {
     }
 }
 
-/// A number in three or four digits.
-pub fn short(number: f32) -> String {
+/// A number in few digits. A whole one of everyday size is exact.
+pub fn short(number: impl Into<f64>) -> String {
+    let number = number.into();
     match number.abs() {
         0.0 => "0".into(),
-        0.01..1e5 => (format!("{number:.3e}").parse().unwrap_or(number)).to_string(),
-        _ => format!("{number:.1e}"),
+        1e4..1e10 => format!("{number:.0}"),
+        0.001..1e4 => format!("{number:.3e}").parse().unwrap_or(number).to_string(),
+        _ => format!("{number:.2e}"),
     }
 }

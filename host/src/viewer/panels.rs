@@ -2,11 +2,12 @@
 
 use bytesize::ByteSize;
 use eframe::egui::{self, Color32, RichText, Ui};
-use egui_plot::{Line, Plot, VLine};
+use egui_plot::{GridInput, GridMark, Line, Plot, VLine};
 use indicatif::HumanCount;
 use myriad::scene::DISTINCT_COLORS;
 
 use super::app::Desk;
+use super::controls::short;
 use super::messages::{Order, Panel, Report};
 
 pub const WIDTH: f32 = 350.0;
@@ -24,7 +25,8 @@ impl Panels {
         use Panel::{Files, Inspect, Plots, Schedule, Steward, Storage};
         ui.add_space(6.0);
         ui.horizontal_wrapped(|ui| {
-            ui.spacing_mut().item_spacing.x = 3.0;
+            ui.spacing_mut().item_spacing.x = 1.0;
+            ui.spacing_mut().button_padding.x = 5.0;
             for panel in [Plots, Inspect, Steward, Schedule, Storage, Files] {
                 let is_offered = panel != Steward || desk.report.has_steward;
                 if is_offered
@@ -133,6 +135,19 @@ fn pairs<'p>(ui: &mut Ui, pairs: impl Iterator<Item = &'p (String, String)>) {
     table(ui, &[""; 0], pairs.cloned().map(<[String; 2]>::from));
 }
 
+/// Marks at steps of 1, 2 or 5 times a power of ten, with room for at least so many steps.
+fn round_marks(axis: GridInput, steps: f64) -> Vec<GridMark> {
+    let ((low, high), most) = (axis.bounds, (axis.bounds.1 - axis.bounds.0) / steps);
+    let power = 10f64.powf(most.log10().floor());
+    let step =
+        [5.0, 2.0].map(|own| own * power).into_iter().find(|own| *own <= most).unwrap_or(power);
+    let values = (0..20)
+        .map(|at| ((low / step).ceil() + f64::from(at)) * step)
+        .take_while(|own| *own <= high);
+    // egui_plot fades the labels of small steps.
+    values.map(|value| GridMark { value, step_size: step.max((high - low) / 3.0) }).collect()
+}
+
 fn plots(ui: &mut Ui, report: &Report, height: f32) {
     let plots = &report.scene.plots;
     let is_plotted = |metric: usize| plots.iter().flatten().any(|own| *own == metric);
@@ -169,6 +184,12 @@ fn plots(ui: &mut Ui, report: &Report, height: f32) {
             .allow_scroll(false)
             .include_x(report.first_tick)
             .include_x(f64::from(report.first_tick) + 10.0);
+        let area = area
+            .x_grid_spacer(|axis| round_marks(axis, 3.0))
+            .y_grid_spacer(|axis| round_marks(axis, 3.0));
+        let area = area
+            .y_axis_formatter(|mark, _| short(mark.value))
+            .x_axis_formatter(|mark, _| short(mark.value));
         area.y_axis_min_width(34.0).grid_color(Color32::from_gray(60)).show(ui, |area| {
             for ((branch, strength), ((name, _), color)) in
                 branches.iter().flat_map(|own| metrics.iter().map(move |metric| (own, metric)))

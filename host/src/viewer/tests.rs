@@ -306,7 +306,7 @@ fn every_panel_of_every_bundled_model_shows_and_changes_nothing() {
         }
         let report = window.report();
         assert!(
-            report.schedule.contains("sync")
+            Model::load(&name).unwrap().system_names().all(|own| report.schedule.contains(own))
                 && report.times.as_ref().is_some_and(|own| !own.is_empty()),
             "{name}"
         );

@@ -47,6 +47,7 @@ impl Executor for Batch {
     }
 
     fn fill(&mut self, world: usize, at: ColumnRef, words: &[u32]) -> Result<()> {
+        self.worlds[world].sorted.clear();
         let table = &mut self.worlds[world].storage.tables[at.table.index()];
         table[at.column.index()][..words.len()].copy_from_slice(words);
         Ok(())

@@ -20,6 +20,7 @@ mod program;
 mod sharing;
 mod sort;
 mod spare;
+mod steady;
 mod steps;
 mod storage;
 mod team;

@@ -12,12 +12,15 @@ use myriad_world::trace::Tracer;
 use crate::generate::{PassFunctions, Signature, generate};
 use crate::libraries::{Libraries, entry};
 use crate::prelude::abi::Entry;
+use crate::steady::steady_sorts;
 
 pub struct Program {
     /// The plan, with kernels that expect the `joins`.
     pub plan: Plan,
     pub tracer: Option<Tracer>,
     pub joins: Vec<Join>,
+    /// The positions of the sorts that need not be repeated.
+    pub steady_sorts: Vec<usize>,
     /// For each of [`Plan::steps`] that is a pass, its functions.
     passes: Vec<Option<PassFunctions<Function>>>,
     /// Keeps the entries valid.
@@ -50,6 +53,7 @@ impl Program {
         };
         let passes = generated.passes.into_iter().map(|pass| pass.map(link_pass).transpose());
         Ok(Self {
+            steady_sorts: steady_sorts(&plan),
             plan,
             tracer: None,
             joins,

@@ -30,6 +30,8 @@ pub struct World {
     /// Whether the threads have no other world to turn to.
     pub is_whole_batch: bool,
     pub room: Room,
+    /// The steady sorts whose results it holds, each with how many buckets there were.
+    pub sorted: Vec<(usize, usize)>,
     /// The step that paused.
     resume_at: Option<usize>,
     pub is_set_up: bool,
@@ -48,6 +50,7 @@ impl World {
             seconds: Vec::new(),
             is_whole_batch: false,
             room: founding.room.clone(),
+            sorted: Vec::new(),
             resume_at: None,
             is_set_up: false,
             has_faulted: false,
@@ -55,6 +58,7 @@ impl World {
     }
 
     pub fn grow(&mut self, plan: &Plan, room: &Room) -> Result<()> {
+        self.sorted.clear();
         self.storage.grow(plan, room, &self.books)?;
         self.room.clone_from(room);
         Ok(())
@@ -100,6 +104,7 @@ impl World {
     }
 
     pub fn load(&mut self, state: &State) {
+        self.sorted.clear();
         (self.tick, self.books, self.is_set_up) = (state.tick, state.books.clone(), true);
         self.storage.free.as_chunks_mut().0[..state.free.len()].copy_from_slice(&state.free);
         for (columns, saved) in self.storage.tables.iter_mut().zip(&state.tables) {
@@ -127,6 +132,10 @@ impl World {
         };
         swap(&mut self.spare, spare);
         self.storage.give_back(&mut spare.lent);
+        if !self.is_whole_batch {
+            // Their columns have gone back to the thread.
+            self.sorted.clear();
+        }
         self.has_faulted = status == Status::Faulted;
         Ok(Report { status, tick: self.tick, books: self.public_books(&program.plan), ..report })
     }
@@ -213,7 +222,13 @@ impl World {
                     Ok(())
                 }
                 Step::Sort(sort) => {
-                    self.sort(sort, team);
+                    let mark = (position, self.rows(sort.starts.table));
+                    if !self.sorted.contains(&mark) {
+                        self.sort(sort, team);
+                        self.sorted.retain(|(own, _)| *own != position);
+                        self.sorted
+                            .extend(program.steady_sorts.contains(&position).then_some(mark));
+                    }
                     Ok(())
                 }
                 Step::Scan(scan) => {

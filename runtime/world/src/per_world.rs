@@ -76,8 +76,10 @@ impl<T: Clone + PartialEq> PerWorld<T> {
 
     /// Adds the worlds of another.
     pub fn append(&mut self, mut other: Self) {
-        if let [only] = &other.values[..] {
-            return self.push_alike(only, other.worlds);
+        match &other.values[..] {
+            _ if other.worlds == 0 => return,
+            [only] => return self.push_alike(only, other.worlds),
+            _ => {}
         }
         self.spread();
         self.values.append(&mut other.values);

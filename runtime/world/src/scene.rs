@@ -33,6 +33,8 @@ pub struct Scene {
     pub controls: Vec<Control>,
     /// For each plot, the positions of its metrics.
     pub plots: Vec<Vec<usize>>,
+    /// How far in the camera begins, if it does not show the whole world.
+    pub zoom: Option<f32>,
 }
 
 /// One scalar of the parameters.
@@ -59,6 +61,8 @@ pub struct Layer {
     pub is_hidden: bool,
     /// Up to three coordinates. With one, rows go along the first axis. With none, they fill a grid or a square.
     pub position: Vec<Source>,
+    /// Whether each entity has a spot of its own within its cell, in place of the middle.
+    pub is_scattered: bool,
     /// The mark of an entity.
     pub shape: Shape,
     /// Its colour.
@@ -152,17 +156,26 @@ impl Model {
         for table in tables() {
             let written = view.layers.get(schema.table(table).name.as_str());
             let kinds = layers.iter().filter(|own| !own.is_grid).count();
-            let layer = Resolver { manifest, schema, table }
-                .layer(written.unwrap_or(&Default::default()), kinds)?;
-            layers.extend(layer.map(|layer| {
-                // A second grid would cover the first, and a plot of fields has other units than a map.
-                let is_apart = |own: &Layer| {
-                    if layer.is_grid { own.is_grid } else { !layer.has_place() && own.has_place() }
-                };
-                let is_covering =
-                    written.is_none() && layers.iter().any(|own| !own.is_hidden && is_apart(own));
-                Layer { is_hidden: layer.is_hidden || is_covering, ..layer }
-            }));
+            let resolver = Resolver { manifest, schema, table };
+            layers.extend(resolver.layer(written.unwrap_or(&Default::default()), kinds)?);
+        }
+        for at in 0..layers.len() {
+            // A second grid would cover the first, and a plot of fields has other units than a map.
+            let is_in_the_way = match layers[at].is_grid {
+                true => layers[..at].iter().any(|own| own.is_grid && !own.is_hidden),
+                false => {
+                    !layers[at].has_place()
+                        && layers.iter().any(|own| own.has_place() && !own.is_hidden)
+                }
+            };
+            layers[at].is_hidden |=
+                is_in_the_way && !view.layers.contains_key(layers[at].name.as_str());
+        }
+        if let Some(zoom) = view.zoom.as_ref().filter(|own| !(0.1..=1000.0).contains(own.get_ref()))
+        {
+            return Err(manifest
+                .error(zoom, Code::Manifest, "this is no zoom")
+                .help("give a number from 0.1 to 1000"));
         }
         let metrics = Vec::from_iter(self.metric_names());
         check_names(manifest, view.plots.iter().flatten().flatten(), "metric", &metrics)?;
@@ -173,7 +186,12 @@ impl Model {
             }
             None => (0..metrics.len().min(MOST_DEFAULT_PLOTS)).map(|metric| vec![metric]).collect(),
         };
-        Ok(Scene { layers, controls: self.controls(view)?, plots })
+        Ok(Scene {
+            layers,
+            controls: self.controls(view)?,
+            plots,
+            zoom: view.zoom.as_ref().map(|own| *own.get_ref()),
+        })
     }
 
     fn controls(&self, view: &View) -> Result<Vec<Control>> {
@@ -436,6 +454,7 @@ impl Resolver<'_> {
             is_grid,
             is_hidden: written.hidden,
             position,
+            is_scattered: written.scatter,
             shape: written.shape.unwrap_or(if heading.is_empty() {
                 Shape::Disc
             } else {

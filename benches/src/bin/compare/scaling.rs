@@ -49,7 +49,8 @@ impl Sample {
         if self.peak_bytes.is_nan() {
             return "unknown".into();
         }
-        let [peak, state, index] = [self.peak_bytes, self.state_bytes, self.index_bytes].map(|own| own / 1e6);
+        let [peak, state, index] =
+            [self.peak_bytes, self.state_bytes, self.index_bytes].map(|own| own / 1e6);
         format!("{peak:.0} / ({state:.0} + {index:.0}) = {:.2}x", peak / (state + index))
     }
 }

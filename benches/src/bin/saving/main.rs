@@ -8,12 +8,12 @@ use std::io::{BufReader, BufWriter};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use myriad::{Device, Model, Runtime, Simulation, Snapshot};
+use myriad::{Device, Model, ModelCompiler, Runtime, Simulation, Snapshot, SourceFile};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const USAGE: &str =
-    "Usage: cargo run --release --bin saving -- <speed [FOLDER]|checkpoints|memory>";
+    "Usage: cargo run --release --bin saving -- <speed [FOLDER]|checkpoints|memory|reload>";
 const ENTITIES: u32 = 10_000_000;
 const ROUNDS: usize = 5;
 const PEER_BUFFER_BYTES: usize = 1 << 18;
@@ -26,6 +26,7 @@ fn main() -> Result<()> {
         Some("speed") => speed(&runtime, &words.next().map_or_else(std::env::temp_dir, Into::into)),
         Some("checkpoints") => checkpoints(&runtime),
         Some("memory") => memory(&runtime),
+        Some("reload") => reload(&runtime),
         _ => Err(USAGE.into()),
     }
 }
@@ -124,6 +125,42 @@ fn memory(runtime: &Runtime) -> Result<()> {
             status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap_or("unknown");
         let (tick, checkpoints) = (simulation.tick(), simulation.checkpoint_ticks().len());
         println!("| {tick} | {} | {checkpoints} | {} |", simulation.entities(0), resident.trim());
+    }
+    Ok(())
+}
+
+/// From the edited text to the end of the first tick under it. Each edit is new to every cache.
+fn reload(runtime: &Runtime) -> Result<()> {
+    let cases = [
+        ("microbes", "founders=1000000", "params.upkeep"),
+        ("wolf-sheep", "size=1000 sheep=100000 wolves=50000", "params.wolf_birth"),
+        ("sugarscape", "", "params.regrowth"),
+        ("flocking", "", "params.sight"),
+    ];
+    println!("| Model | Kernels compiled | Seconds |\n|---|---|---|");
+    for (name, settings, place) in cases {
+        let (mut simulation, mut compiler) =
+            (start(runtime, name, settings)?, ModelCompiler::default());
+        let files = simulation.model().files().clone();
+        compiler.compile(files.clone())?;
+        simulation.step(2)?;
+        let (before, mut seconds) = (runtime.kernels_compiled(), Vec::new());
+        for _ in 0..ROUNDS {
+            let nanoseconds = std::time::UNIX_EPOCH.elapsed()?.subsec_nanos();
+            let text =
+                files.code[0].text().replace(place, &format!("({place} * 0.9{nanoseconds:09})"));
+            let (mut edited, began) = (files.clone(), Instant::now());
+            edited.code[0] = SourceFile::new("model.wgsl", &text);
+            simulation.reload(&compiler.compile(edited)?)?;
+            simulation.step(1)?;
+            seconds.push(began.elapsed().as_secs_f64());
+        }
+        seconds.sort_by(f64::total_cmp);
+        println!(
+            "| `{name}` {settings} | {} | {:.2} |",
+            (runtime.kernels_compiled() - before) / ROUNDS,
+            seconds[ROUNDS / 2]
+        );
     }
     Ok(())
 }

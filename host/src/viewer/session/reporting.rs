@@ -4,6 +4,7 @@ use myriad::Result;
 
 use super::Session;
 use crate::picture::Pick;
+use crate::viewer::controls::short;
 use crate::viewer::messages::{Panel, Selection};
 
 impl Session {
@@ -40,7 +41,7 @@ impl Session {
                 report.metrics = model
                     .metric_names()
                     .zip(values)
-                    .map(|(name, own)| (name.into(), own.to_string()))
+                    .map(|(name, own)| (name.into(), own.number().map_or("none".into(), short)))
                     .collect();
             }
             Panel::Schedule => report.schedule = simulation.runtime().explain(&model).to_string(),

@@ -11,6 +11,7 @@ use crate::scene::{ColorMap, Shape};
 pub(crate) struct View {
     pub layers: Section<Layer>,
     pub sliders: Option<Section<Spanned<[f64; 2]>>>,
+    pub zoom: Option<Spanned<f32>>,
     pub plots: Option<Vec<Vec<Name>>>,
 }
 
@@ -28,5 +29,6 @@ pub(crate) struct Layer {
     pub size: Option<Spanned<Value>>,
     pub scale: Option<f32>,
     pub heading: Option<Name>,
+    pub scatter: bool,
     pub hidden: bool,
 }
