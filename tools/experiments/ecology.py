@@ -35,8 +35,9 @@ def check_lineage(myriad: str, folder: Path, options: str) -> int:
         run(myriad, f"resume --until 300 --overwrite {options}", saved, "--lineage", parted)
         assert parted.read_bytes() == (folder / name).read_bytes(), name
     table = pd.read_csv(folder / "whole.csv", index_col="id")
-    assert np.isinf(table["destruction_time"]).sum() == end["metrics"]["organisms"]
-    assert options or len(table) == end["metrics"]["births"]
+    ends = table[table["kind"] == "Organism"]["destruction_time"]
+    assert np.isinf(ends).sum() == end["metrics"]["organisms"]
+    assert options or len(ends) == end["metrics"]["births"]
     tree = dendropy.Tree.get(
         path=folder / "whole.nwk", schema="newick", suppress_leaf_node_taxa=True
     )
@@ -61,19 +62,22 @@ def sphere(solutions: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray
     return scores, clipped.reshape(len(solutions), 2, -1).sum(axis=2)
 
 
-def time_pyribs(iterations: int) -> tuple[float, float, float]:
-    """One emitter and 32-bit floats, which are quicker than the published fifteen and 64 bits."""
+def time_pyribs(iterations: int, emitters: int, dtype: type) -> tuple[float, float, float]:
     from ribs.archives import GridArchive
     from ribs.emitters import GaussianEmitter
     from ribs.schedulers import Scheduler
 
     archive = GridArchive(
-        solution_dim=DIMENSIONS, dims=[100, 100], ranges=[(-256, 256)] * 2, seed=1, dtype=np.float32
+        solution_dim=DIMENSIONS, dims=[100, 100], ranges=[(-256, 256)] * 2, seed=1, dtype=dtype
     )
-    emitter = GaussianEmitter(
-        archive, sigma=0.5, x0=np.zeros(DIMENSIONS), batch_size=CANDIDATES, seed=2
+    start, size = np.zeros(DIMENSIONS), CANDIDATES // emitters
+    scheduler = Scheduler(
+        archive,
+        [
+            GaussianEmitter(archive, sigma=0.5, x0=start, batch_size=size, seed=2 + at)
+            for at in range(emitters)
+        ],
     )
-    scheduler = Scheduler(archive, [emitter])
     began = time.perf_counter()
     for _ in range(iterations):
         scheduler.tell(*sphere(scheduler.ask()))
@@ -82,18 +86,15 @@ def time_pyribs(iterations: int) -> tuple[float, float, float]:
 
 def compare(myriad: str, iterations: int) -> None:
     run(myriad, "run map-elites --device cpu --ticks 1")
-    for _ in range(3):
-        seconds, score, coverage = time_pyribs(iterations)
-        print(f"pyribs: {seconds:.2f} s, QD score {score:.0f}, coverage {coverage:.2f}%")
-        for threads in [1, 2]:
-            own = run(
-                myriad, f"run map-elites --device cpu --ticks {iterations} --threads {threads}"
-            )
-            took, metrics = own["seconds"]["steps"], own["metrics"]
-            print(
-                f"Myriad on {threads}: {took:.2f} s, QD score {metrics['qd_score']:.0f}, "
-                f"coverage {metrics['elites'] / 100:.2f}%, {seconds / took:.1f} times as fast"
-            )
+    own = run(myriad, f"run map-elites --device cpu --ticks {iterations}")
+    took, metrics = own["seconds"]["steps"], own["metrics"]
+    print(f"Myriad: {took:.2f} s, QD score {metrics['qd_score']:.0f}, {metrics['elites']} elites")
+    for emitters, dtype in [(15, np.float64), (1, np.float32)]:
+        seconds, score, coverage = time_pyribs(iterations, emitters, dtype)
+        print(
+            f"pyribs with {emitters} emitters of {dtype.__name__}: {seconds:.2f} s, "
+            f"QD score {score:.0f}, coverage {coverage:.2f}%; Myriad is {seconds / took:.1f}x"
+        )
 
 
 def main() -> None:

@@ -143,8 +143,11 @@ fn take_keys_and_files(ui: &Ui, desk: &mut Desk) {
 
 fn show_errors(ui: &mut Ui, desk: &mut Desk) {
     let verbatim = |ui: &mut Ui, text: &str| {
-        let scroll =
-            egui::ScrollArea::both().id_salt(text).max_height(220.0).auto_shrink([false, true]);
+        let scroll = egui::ScrollArea::both()
+            .id_salt(text)
+            .max_height(220.0)
+            .min_scrolled_height(220.0)
+            .auto_shrink([false, true]);
         scroll.show(ui, |ui| {
             ui.add(
                 egui::Label::new(RichText::new(text.trim_end()).monospace().color(ALARM)).extend(),

@@ -112,8 +112,13 @@ pub fn timeline(ui: &mut Ui, desk: &mut Desk) {
         let (mut goal, last) = (desk.report.settings.goal, branch.last_tick.max(first));
         let width = (ui.available_width() - 150.0).max(40.0);
         ui.spacing_mut().slider_width = width;
-        let slider = egui::Slider::new(&mut goal, first..=last).text("Timeline").smart_aim(false);
-        let slider = ui.add(slider.clamping(SliderClamping::Edits).update_while_editing(false));
+        let slider = egui::Slider::new(&mut goal, first..=last.max(first.saturating_add(1)))
+            .text("Timeline")
+            .smart_aim(false);
+        let slider = ui.add_enabled(
+            last > first,
+            slider.clamping(SliderClamping::Edits).update_while_editing(false),
+        );
         if slider.changed() {
             desk.go_to(goal);
         }

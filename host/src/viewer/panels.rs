@@ -220,7 +220,8 @@ fn inspector(ui: &mut Ui, report: &Report, follows: &mut bool) {
         ui.checkbox(follows, "Follow");
     });
     if selection.place.is_none() {
-        ui.weak("It is not here at this tick. This is how it was last seen.");
+        let last = if selection.fields.is_empty() { "" } else { " This is how it was last seen." };
+        ui.weak(format!("It is not here at this tick.{last}"));
     }
     pairs(ui, selection.fields.iter());
 }

@@ -7,6 +7,7 @@ mod barrier;
 mod batch;
 mod cache;
 mod compiler;
+mod effort;
 mod generate;
 mod index;
 mod join;

@@ -11,6 +11,7 @@ use myriad_world::plan::{Output, Pass, Reduction, WORLD_TABLE};
 use myriad_world::trace::Tracer;
 use myriad_world::tree_sum;
 
+use crate::effort::Effort;
 use crate::generate::{Binding, PassFunctions, Total};
 use crate::prelude::abi::{Call, View};
 use crate::program::{Function, Program};
@@ -48,7 +49,26 @@ impl Views {
 }
 
 impl World {
+    /// Runs the pass at this position in the plan's steps.
     pub fn pass(
+        &mut self,
+        program: &Program,
+        position: usize,
+        pass: &Pass,
+        team: Team,
+    ) -> Result<(), Status> {
+        let (functions, rows) = (program.functions(position), self.rows(pass.table));
+        if !Effort::matters(team, rows) {
+            return self.pass_with(program, pass, functions, team.sized_for(rows));
+        }
+        self.efforts.resize(self.efforts.len().max(position + 1), Effort::default());
+        let (team, began) = (self.efforts[position].team(team, rows), Instant::now());
+        self.pass_with(program, pass, functions, team)?;
+        self.efforts[position].note(team, rows, began.elapsed());
+        Ok(())
+    }
+
+    fn pass_with(
         &mut self,
         program: &Program,
         pass: &Pass,
@@ -58,7 +78,6 @@ impl World {
         let (plan, rows) = (&program.plan, self.books.rows[pass.table.index()] as usize);
         let tracing =
             program.tracer.as_ref().map(|tracer| (tracer, plan.table(pass.table).name.as_str()));
-        let team = team.sized_for(rows);
         let (kernel, chunk_rows) = (&functions.kernel, team.chunk_rows());
         let mut totals = Totals::new(kernel, rows.div_ceil(chunk_rows));
         if let Some(counter) = &functions.counter {

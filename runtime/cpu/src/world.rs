@@ -11,6 +11,7 @@ use myriad_kernel::ir::{ColumnId, TableId};
 use myriad_world::executor::{Books, Founding, Lease, Pool, Report, Room, State, Status};
 use myriad_world::plan::{Plan, Step, WORLD_TABLE};
 
+use crate::effort::Effort;
 use crate::lasting::Lasting;
 use crate::program::Program;
 use crate::sharing::Watch;
@@ -32,6 +33,8 @@ pub struct World {
     pub room: Room,
     /// The steady sorts whose results it holds, each with how many buckets there were.
     pub sorted: Vec<(usize, usize)>,
+    /// By position, for the passes over few rows.
+    pub efforts: Vec<Effort>,
     /// The step that paused.
     resume_at: Option<usize>,
     pub is_set_up: bool,
@@ -51,6 +54,7 @@ impl World {
             is_whole_batch: false,
             room: founding.room.clone(),
             sorted: Vec::new(),
+            efforts: Vec::new(),
             resume_at: None,
             is_set_up: false,
             has_faulted: false,
@@ -167,7 +171,8 @@ impl World {
             }
             Lease::Ticks { until, measured } => {
                 while self.tick < until && !self.has_stopped(plan) {
-                    let is_shared = team.sized_for(self.size() as usize).is_shared();
+                    let is_shared = team.sized_for(self.size() as usize).is_shared()
+                        || self.efforts.iter().any(Effort::is_shared);
                     let _watch = (is_shared && self.is_whole_batch).then(Watch::begin);
                     self.run_steps(program, tick.clone(), measured, team, report)?;
                     if measured {
@@ -209,7 +214,7 @@ impl World {
             let receipts = report.receipts.len();
             let (mut done, mut back) = (1, 0);
             let outcome = match step {
-                Step::Pass(pass) => self.pass(program, pass, program.functions(position), team),
+                Step::Pass(pass) => self.pass(program, position, pass, team),
                 Step::Barrier(barrier) => self.barrier(plan, barrier, team, &mut report.receipts),
                 Step::Index(_) => {
                     done = self.index_steps(program, position..steps.end, team);

@@ -244,13 +244,28 @@ pub fn read_local(array: &[Words], index: Words, lanes: Mask) -> Words {
 }
 
 #[inline(always)]
+pub fn write_element(element: &mut Words, value: Words, lanes: Mask) {
+    // SAFETY: the pointer is from a reference. It is volatile because LLVM would otherwise make a
+    // masked store of this, which takes some CPUs tens of cycles.
+    unsafe { std::ptr::write_volatile(element, select(lanes, value, *element)) }
+}
+
+#[inline(always)]
 pub fn write_local(array: &mut [Words], index: Words, value: Words, lanes: Mask) {
+    match common_index(index, lanes) {
+        (common, true) if common < array.len() => write_element(&mut array[common], value, lanes),
+        _ => write_apart(array, index, value, lanes),
+    }
+}
+
+#[inline(never)]
+fn write_apart(array: &mut [Words], index: Words, value: Words, lanes: Mask) {
     let mut left = lanes;
     while any(left) {
         let (next, _) = common_index(index, left);
         let here = both(left, equal(index, splat(next as u32)));
         if let Some(element) = array.get_mut(next) {
-            *element = select(here, value, *element);
+            write_element(element, value, here);
         }
         left = differ(left, here);
     }

@@ -61,6 +61,8 @@ impl ParquetWriter {
         // An index of every page would have to stay in memory until the end.
         let properties = WriterProperties::builder()
             .set_compression(Compression::SNAPPY)
+            // A column of ids or of measurements soon shows that a dictionary will not pay.
+            .set_dictionary_page_size_limit(1 << 14)
             .set_statistics_enabled(EnabledStatistics::Chunk)
             .set_offset_index_disabled(true);
         let file = SerializedFileWriter::new(file, schema.into(), properties.build().into())?;

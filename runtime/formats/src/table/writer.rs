@@ -91,6 +91,13 @@ impl fmt::Display for Cell<'_> {
             Self::Bool(truth) => truth.fmt(f),
             Self::Integer(integer) => integer.fmt(f),
             Self::Unsigned(unsigned) => unsigned.fmt(f),
+            // This is several times as quick. Outside these ranges it spells exponents another way.
+            Self::Float(float) if (1e-4..1e7).contains(&float.abs()) => {
+                f.write_str(zmij::Buffer::new().format_finite(*float))
+            }
+            Self::Double(double) if (1e-4..1e15).contains(&double.abs()) => {
+                f.write_str(zmij::Buffer::new().format_finite(*double))
+            }
             Self::Float(float) => write!(f, "{float:?}"),
             Self::Double(double) => write!(f, "{double:?}"),
             Self::Text(text) => f.write_str(text),
@@ -202,5 +209,28 @@ impl TableWriter {
             Sink::Parquet(writer) => writer.finish().map_err(Into::into),
         };
         written.map_err(|error| unwritable(&self.path, &error))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_float_comes_back_exactly_and_is_spelled_as_rust_spells_it_but_for_a_tie() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..100_000 {
+            let double = (random.f64() - 0.5) * 10f64.powi(random.i32(-8..20));
+            let double = if random.bool() { double } else { double.round() };
+            let float = double as f32;
+            let [short, long] =
+                [Cell::Float(float), Cell::Double(double)].map(|own| own.to_string());
+            assert_eq!((short.parse(), long.parse()), (Ok(float), Ok(double)));
+            assert_eq!(
+                [short.len(), long.len()],
+                [format!("{float:?}").len(), format!("{double:?}").len()],
+                "{short}, {long}"
+            );
+        }
     }
 }

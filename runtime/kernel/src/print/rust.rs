@@ -81,6 +81,10 @@ impl Language for Rust {
 
     fn expression(kernel: &Kernel, inst: &Inst) -> Option<String> {
         let lanes = format!("both({}, live)", inst.guard);
+        let known = |array: &u32, index: &Value| match kernel[*index].op {
+            Op::Word(at) if at < kernel.arrays[*array as usize] => Some(format!("a{array}[{at}]")),
+            _ => None,
+        };
         Some(match &inst.op {
             Op::Word(bits) => format!("splat({bits})"),
             Op::Bool(truth) => format!("mask({truth})"),
@@ -108,10 +112,15 @@ impl Language for Rust {
                 format!("look_up(&{table}, {index})")
             }
             Op::Pick { table, index } => format!("read_local(&{table}, {index}, {lanes})"),
-            Op::ReadLocal { array, index } => format!("read_local(&a{array}, {index}, {lanes})"),
-            Op::WriteLocal { array, index, value } => {
-                format!("write_local(&mut a{array}, {index}, {value}, {lanes});")
-            }
+            Op::ReadLocal { array, index } => match known(array, index) {
+                Some(element) => element,
+                None => format!("read_local(&a{array}, {index}, {lanes})"),
+            },
+            Op::WriteLocal { array, index, value } => match known(array, index) {
+                Some(element) if inst.guard == Value::TRUE => format!("{element} = {value};"),
+                Some(element) => format!("write_element(&mut {element}, {value}, {lanes});"),
+                None => format!("write_local(&mut a{array}, {index}, {value}, {lanes});"),
+            },
             _ => return None,
         })
     }

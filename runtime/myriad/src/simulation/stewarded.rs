@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use myriad_kernel::ir::{ColumnRef, TableId};
 use myriad_kernel::{Code, Error, Result};
 use myriad_world::ecs::{Plugin, World};
-use myriad_world::executor::{DevicePiece, State, Traffic};
+use myriad_world::executor::{State, Traffic};
 use myriad_world::snapshot::{self, Sink, Snapshot};
 use myriad_world::stats::Stats;
 use myriad_world::trace::Tracer;
@@ -337,11 +337,12 @@ impl Stewarded {
         self.worlds[world].words(column, rows)
     }
 
+    #[cfg(feature = "gpu")]
     pub fn device_column(
         &mut self,
         world: usize,
         column: ColumnRef,
-    ) -> Result<Option<Vec<DevicePiece>>> {
+    ) -> Result<Option<Vec<myriad_world::executor::DevicePiece>>> {
         self.worlds[world].device_column(column)
     }
 

@@ -1,14 +1,17 @@
 //! How a model is shown: its `[view]`, checked, with a default for all that it leaves out.
 
-use myriad_kernel::ir::{ColumnId, ColumnRef, TableId};
-use myriad_kernel::{Code, Error, Field, Result, Scalar};
+mod layers;
+
+use myriad_kernel::ir::{ColumnRef, TableId};
+use myriad_kernel::{Code, Field, Result, Scalar};
 use serde::Deserialize;
-use toml::{Spanned, Value};
+use toml::Spanned;
 
 use crate::model::manifest::{Manifest, Name};
-use crate::model::schema::{Role, Schema, TableSchema};
-use crate::model::view::{self, View};
+use crate::model::schema::Role;
+use crate::model::view::View;
 use crate::{Model, Parameters};
+use layers::Resolver;
 
 /// Okabe and Ito's colours, which the colour-blind can tell apart.
 pub const DISTINCT_COLORS: [[u8; 3]; 7] = [
@@ -20,7 +23,6 @@ pub const DISTINCT_COLORS: [[u8; 3]; 7] = [
     [213, 94, 0],
     [0, 114, 178],
 ];
-const MOST_PALETTE_COLORS: usize = 256;
 /// With no `plots`, so many metrics get one each.
 const MOST_DEFAULT_PLOTS: usize = 4;
 
@@ -135,12 +137,6 @@ pub enum Paint {
     },
 }
 
-struct Resolver<'m> {
-    manifest: &'m Manifest,
-    schema: &'m Schema,
-    table: TableId,
-}
-
 impl Model {
     /// How it is shown.
     pub fn scene(&self) -> Result<Scene> {
@@ -184,7 +180,15 @@ impl Model {
             Some(plots) => {
                 plots.iter().map(|plot| plot.iter().filter_map(position).collect()).collect()
             }
-            None => (0..metrics.len().min(MOST_DEFAULT_PLOTS)).map(|metric| vec![metric]).collect(),
+            None => {
+                // The bins of a histogram share a plot.
+                let (all, stem) =
+                    (Vec::from_iter(0..metrics.len()), |at: &usize| metrics[*at].split('[').next());
+                all.chunk_by(|a, b| stem(a) == stem(b))
+                    .take(MOST_DEFAULT_PLOTS)
+                    .map(Vec::from)
+                    .collect()
+            }
         };
         Ok(Scene {
             layers,
@@ -265,210 +269,4 @@ fn checked_range<T: Copy + Into<f64>>(
     Err(manifest
         .error(range, Code::Manifest, "this range is empty or endless")
         .help("write `[least, greatest]`"))
-}
-
-impl Resolver<'_> {
-    fn own(&self) -> &TableSchema {
-        self.schema.table(self.table)
-    }
-
-    /// The numbers of its components.
-    fn numbers(&self) -> impl Iterator<Item = Source> {
-        let is_number = |field: &&Field| field.scalar != Scalar::Entity && field.path.contains('.');
-        self.own().fields.iter().filter(is_number).map(|field| Source {
-            path: field.path.clone(),
-            column: ColumnRef {
-                table: self.table,
-                column: ColumnId::new(field.word + field.scalar.words() - 1),
-            },
-            scalar: if field.scalar == Scalar::Fixed { Scalar::I32 } else { field.scalar },
-        })
-    }
-
-    fn within(&self, path: &str) -> Vec<Source> {
-        let is_part = |own: &Source| {
-            own.path
-                .strip_prefix(path)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
-        };
-        self.numbers().filter(is_part).collect()
-    }
-
-    /// The numbers at some paths, if there are as many as `wanted` allows.
-    fn sources<T>(
-        &self,
-        written: &Spanned<T>,
-        paths: &[&str],
-        wanted: &[usize],
-    ) -> Result<Vec<Source>> {
-        let name = &self.own().name;
-        if let Some(unknown) = paths.iter().find(|path| self.within(path).is_empty()) {
-            let (error, known) = (
-                format!("`{name}` has no number `{unknown}`"),
-                Vec::from_iter(self.numbers().take(40)),
-            );
-            return Err(self
-                .manifest
-                .error(written, Code::UnknownName, error)
-                .suggest(unknown, known.iter().map(|own| own.path.as_str())));
-        }
-        let found = Vec::from_iter(paths.iter().flat_map(|path| self.within(path)));
-        if wanted.contains(&found.len()) {
-            return Ok(found);
-        }
-        let counts = Vec::from_iter(wanted.iter().map(usize::to_string)).join(" or ");
-        Err(self
-            .manifest
-            .error(written, Code::Type, format!("this is {} numbers", found.len()))
-            .help(format!("name {counts}")))
-    }
-
-    /// The first vector of two or three whose name has one of some words.
-    fn vector_like(&self, words: &[&str]) -> Option<Vec<Source>> {
-        let stems = self.numbers().filter_map(|own| own.path.strip_suffix(".x").map(String::from));
-        let named =
-            stems.filter(|stem| words.iter().any(|word| stem.to_lowercase().contains(word)));
-        named.map(|stem| self.within(&stem)).find(|found| matches!(found.len(), 2 | 3))
-    }
-
-    fn position(&self, written: Option<&Spanned<Value>>) -> Result<Vec<Source>> {
-        if let Some(written) = written {
-            let listed = written
-                .get_ref()
-                .as_array()
-                .map_or(std::slice::from_ref(written.get_ref()), Vec::as_slice);
-            let paths = Vec::from_iter(
-                listed.iter().map(|path| path.as_str().unwrap_or("a field, in quotes")),
-            );
-            return if paths.is_empty() {
-                Ok(Vec::new())
-            } else {
-                self.sources(written, &paths, &[1, 2, 3])
-            };
-        }
-        let space = self.schema.spaces.iter().find(|space| space.members.contains(&self.table));
-        let in_space = space.map(|space| {
-            let (component, fields) = &space.position;
-            fields
-                .iter()
-                .flat_map(|field| self.within(&format!("{component}.{}", field.path)))
-                .collect()
-        });
-        let by_name = || self.vector_like(&["pos", "place", "cell", "loc", ".at"]);
-        Ok(in_space.or_else(by_name).unwrap_or_else(|| self.numbers().take(2).collect()))
-    }
-
-    fn color(&self, text: &Name) -> Result<[u8; 3]> {
-        let digits = text
-            .get_ref()
-            .strip_prefix('#')
-            .filter(|own| own.len() == 6 && own.bytes().all(|byte| byte.is_ascii_hexdigit()));
-        let [_, color @ ..] = digits
-            .and_then(|digits| u32::from_str_radix(digits, 16).ok())
-            .ok_or_else(|| {
-                self.manifest
-                    .error(text, Code::Manifest, format!("`{text}` is no colour"))
-                    .help("write it as `\"#e69f00\"`")
-            })?
-            .to_be_bytes();
-        Ok(color)
-    }
-
-    /// `None` for a grid that has nothing to show.
-    fn paint(&self, written: &view::Layer, kinds_before: usize) -> Result<Option<Paint>> {
-        let mut sources = match &written.color {
-            Some(color) if color.get_ref().starts_with('#') => {
-                return self.color(color).map(|own| Some(Paint::Plain(own)));
-            }
-            Some(path) => self.sources(path, &[path.get_ref()], &[1, 3, 4])?,
-            None if self.own().holds_entities() => ["Colour", "Color"]
-                .into_iter()
-                .map(|name| self.within(name))
-                .find(|own| matches!(own.len(), 3 | 4))
-                .unwrap_or_default(),
-            None => self.numbers().take(1).collect(),
-        };
-        if let Some(extra) = written.palette.get(MOST_PALETTE_COLORS) {
-            return Err(self
-                .manifest
-                .error(
-                    extra,
-                    Code::Limit,
-                    format!("a palette has at most {MOST_PALETTE_COLORS} colours"),
-                )
-                .help("use a `map`"));
-        }
-        Ok(match sources.len() {
-            0 => self
-                .own()
-                .holds_entities()
-                .then(|| Paint::Plain(DISTINCT_COLORS[kinds_before % DISTINCT_COLORS.len()])),
-            1 => {
-                let (source, range) = (
-                    sources.remove(0),
-                    written.range.as_ref().map(|range| checked_range(self.manifest, range)),
-                );
-                let range =
-                    range.transpose()?.or((source.scalar == Scalar::Bool).then_some([0.0, 1.0]));
-                let palette =
-                    written.palette.iter().map(|own| self.color(own)).collect::<Result<_>>()?;
-                Some(Paint::Scale { source, range, map: written.map, palette })
-            }
-            _ => Some(Paint::Channels(sources)),
-        })
-    }
-
-    fn layer(&self, written: &view::Layer, kinds_before: usize) -> Result<Option<Layer>> {
-        let Some(paint) = self.paint(written, kinds_before)? else { return Ok(None) };
-        let is_grid = !self.own().holds_entities();
-        let position = if is_grid { Vec::new() } else { self.position(written.position.as_ref())? };
-        let heading = match &written.heading {
-            Some(path) => self.sources(path, &[path.get_ref()], &[2, 3])?,
-            None => self
-                .vector_like(&["velocity", "heading", "direction"])
-                .filter(|own| own.len() == 2 || written.shape == Some(Shape::Arrow))
-                .unwrap_or_default(),
-        };
-        let (size, size_by) = match written.size.as_ref().map(|size| (size, size.get_ref())) {
-            None => (None, None),
-            Some((size, Value::String(path))) => {
-                (Some(1.0), self.sources(size, &[path], &[1])?.pop())
-            }
-            Some((size, number)) => {
-                let number = number
-                    .as_float()
-                    .or(number.as_integer().map(|own| own as f64))
-                    .filter(|own| *own > 0.0);
-                let unusable = || -> Error {
-                    self.manifest
-                        .error(size, Code::Manifest, "this is no size")
-                        .help("give a number above 0, or a field")
-                };
-                (Some(number.ok_or_else(unusable)? as f32), None)
-            }
-        };
-        let mask = self.own().is_inside.map(|column| ColumnRef { table: self.table, column });
-        Ok(Some(Layer {
-            name: self.own().name.clone(),
-            table: self.table,
-            is_grid,
-            is_hidden: written.hidden,
-            position,
-            is_scattered: written.scatter,
-            shape: written.shape.unwrap_or(if heading.is_empty() {
-                Shape::Disc
-            } else {
-                Shape::Arrow
-            }),
-            paint,
-            size: size.map(|size| size * written.scale.unwrap_or(1.0)),
-            size_by,
-            heading,
-            shown_if: mask.map(|column| Source {
-                path: "inside".into(),
-                column,
-                scalar: Scalar::Bool,
-            }),
-        }))
-    }
 }
