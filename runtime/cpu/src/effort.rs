@@ -30,6 +30,13 @@ impl Effort {
             && !team.sized_for(rows).is_shared()
     }
 
+    /// Whether to run it alone with no clock, which would be much of a short pass's time.
+    pub fn skips_timing(&mut self) -> bool {
+        let skips = !self.is_long && !self.runs.is_multiple_of(RUNS_PER_TRIAL);
+        self.runs = self.runs.wrapping_add(skips.into());
+        skips
+    }
+
     pub fn is_shared(&self) -> bool {
         self.is_long && self.seconds[1] < self.seconds[0]
     }

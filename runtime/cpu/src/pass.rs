@@ -58,10 +58,13 @@ impl World {
         team: Team,
     ) -> Result<(), Status> {
         let (functions, rows) = (program.functions(position), self.rows(pass.table));
-        if !Effort::matters(team, rows) {
+        let matters = Effort::matters(team, rows);
+        if matters && self.efforts.len() <= position {
+            self.efforts.resize(position + 1, Effort::default());
+        }
+        if !matters || self.efforts[position].skips_timing() {
             return self.pass_with(program, pass, functions, team.sized_for(rows));
         }
-        self.efforts.resize(self.efforts.len().max(position + 1), Effort::default());
         let (team, began) = (self.efforts[position].team(team, rows), Instant::now());
         self.pass_with(program, pass, functions, team)?;
         self.efforts[position].note(team, rows, began.elapsed());
