@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use myriad::snapshot::SavedWorld;
 use myriad::{Code, Error, Snapshot};
-use myriad_tests::{cpu, run_on};
+use myriad_tests::{cpu, model, reference, run_on};
 
 use crate::saving::{bytes_of, pond, ponds};
 
@@ -184,4 +184,19 @@ fn a_save_goes_through_a_link_and_a_misshapen_value_replaces_nothing() {
     column(&mut snapshot, "Body.energy", 0).pop();
     assert_eq!(snapshot.save(&link).unwrap_err().code(), Code::Snapshot);
     assert!(link.is_symlink() && std::fs::read(&file).unwrap() == saved);
+}
+
+#[test]
+fn flags_that_hold_any_words_are_digested_and_then_refused() {
+    let model = model(
+        "tags = ['Old']\nkinds.Oak = { components = ['Age'], count = 3 }\nsystems = [{ name = 'age' }]",
+        "struct Age { years: u32 }\nfn age(own: Age) { insert_Old(); }",
+    );
+    let starts = [model.start(1)];
+    let saved = run_on(reference(), &model, &starts, 1).snapshot().unwrap();
+    let (mut state, (_, flag)) =
+        (saved.worlds[0].state.clone(), model.field("Oak", "has Old").unwrap());
+    state.tables[flag.table.index()][flag.column.index()] = vec![u32::MAX; 3].into();
+    let damaged = Snapshot::new(&model, 1, &starts, vec![state]);
+    assert_eq!(reference().resume(&damaged).unwrap_err().code(), Code::Snapshot);
 }

@@ -112,7 +112,11 @@ impl Digest {
             let mut hashed =
                 Hashed { name: &table.name, rows: *rows as usize, columns: columns.collect() };
             hashed.keep_what_counts(|label, flags| {
-                (flags.iter().sum::<u32>() as usize, table.born_with.iter().any(|own| own == label))
+                // Those of a file that is not yet checked can hold any words.
+                (
+                    flags.iter().filter(|flag| **flag != 0).count(),
+                    table.born_with.iter().any(|own| own == label),
+                )
             });
             let blocks: Vec<_> =
                 (0..hashed.blocks()).into_par_iter().map(|block| hashed.block(block)).collect();
