@@ -69,10 +69,8 @@ struct Shoot {
 
 impl Shoot {
     fn picture_at(&mut self, tick: u32) -> Result<(UVec2, Vec<u8>)> {
-        while self.run.tick() < tick {
-            self.run.advance(tick - self.run.tick())?;
-            self.bar.set_position((self.run.tick() - self.run.first_tick()).into());
-        }
+        let first = self.run.first_tick();
+        self.run.run_to(tick, |now| self.bar.set_position((now - first).into()))?;
         let simulation = self.run.simulation();
         simulation
             .take_notices()

@@ -38,10 +38,7 @@ impl Replay {
         self.save.iter().try_for_each(|path| output::check_free(path, self.overwrite))?;
         let mut run = Steered::replay(&self.machine.open_with(self.device, false)?, &journal)?;
         let (setup, bar) = (began.elapsed(), terminal::progress(journal.tick));
-        while run.tick() < journal.tick {
-            run.advance(journal.tick - run.tick())?;
-            bar.set_position(run.tick().into());
-        }
+        run.run_to(journal.tick, |tick| bar.set_position(tick.into()))?;
         drop(bar);
         let seconds =
             Seconds { setup: setup.as_secs_f64(), steps: (began.elapsed() - setup).as_secs_f64() };

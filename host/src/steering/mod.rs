@@ -5,9 +5,7 @@ mod journal;
 
 use std::path::{Path, PathBuf};
 
-use myriad::{
-    Code, Error, Model, ModelFiles, Parameters, Result, Runtime, Simulation, Snapshot, Start,
-};
+use myriad::{Code, Error, Model, Parameters, Result, Runtime, Simulation, Snapshot, Start};
 
 pub use journal::{Action, Change, Journal, ModelText, Origin};
 
@@ -42,7 +40,7 @@ impl Opened {
         let is_text = |own: &std::ffi::OsStr| {
             ["toml", "wgsl"].iter().any(|text| own.eq_ignore_ascii_case(text))
         };
-        let is_bundled = ModelFiles::bundled().any(|own| Path::new(&own.name) == path);
+        let is_bundled = myriad_shaders::bundled_names().any(|own| Path::new(own) == path);
         if is_bundled || !path.is_file() || path.extension().is_some_and(is_text) {
             // Errors name the files as the user did.
             let model = Model::load(path)?;
@@ -159,6 +157,15 @@ impl Steered {
         self.make_due_actions()
     }
 
+    /// Runs until so many ticks have run in all, and tells `progress` each tick that it reaches.
+    pub fn run_to(&mut self, tick: u32, progress: impl Fn(u32)) -> Result<()> {
+        while self.tick() < tick {
+            self.advance(tick - self.tick())?;
+            progress(self.tick());
+        }
+        Ok(())
+    }
+
     fn make_due_actions(&mut self) -> Result<()> {
         while let Some(action) =
             self.actions.get(self.made).filter(|own| own.tick <= self.simulation.tick())
@@ -254,12 +261,6 @@ mod tests {
 
     use super::*;
 
-    fn run_to(run: &mut Steered, tick: u32) {
-        while run.tick() < tick {
-            run.advance(tick - run.tick()).unwrap();
-        }
-    }
-
     #[test]
     fn any_steering_replays_to_the_same_digest() {
         let runtime = Runtime::open(&Device::Reference.into()).unwrap();
@@ -284,13 +285,13 @@ mod tests {
                     2 => drop(run.reload(&versions[random.usize(0..2)]).unwrap()),
                     _ => {
                         run.turn_towards(random.choice(&branches).unwrap().clone(), goal).unwrap();
-                        run_to(&mut run, goal);
+                        run.run_to(goal, drop).unwrap();
                         assert_eq!(run.tick(), goal);
                     }
                 }
                 let journal = run.journal().unwrap();
                 let mut again = Steered::replay(&runtime, &journal).unwrap();
-                run_to(&mut again, journal.tick);
+                again.run_to(journal.tick, drop).unwrap();
                 assert_eq!(again.journal().unwrap(), journal, "seed {seed}");
                 assert_eq!(
                     again.simulation().starts().to_vec(),

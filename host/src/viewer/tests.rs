@@ -192,9 +192,7 @@ fn the_timeline_rewinds_branches_and_replays_without_a_window() {
     window.press("Save journal");
     let journal = Journal::read(&folder.path().join("by hand.json")).unwrap();
     let mut replay = Steered::replay(&cpu(), &journal).unwrap();
-    while replay.tick() < journal.tick {
-        replay.advance(journal.tick - replay.tick()).unwrap();
-    }
+    replay.run_to(journal.tick, drop).unwrap();
     assert_eq!(digest_of(replay.simulation()), digest_of(&mut expected));
 
     window.0.get_by_role(Role::ComboBox).click();
