@@ -1,9 +1,7 @@
 // A thread for each world counts a barrier's births and deaths. It pauses the world if they do not
 // fit, and otherwise settles the books and leaves notes for the passes that move rows.
 
-@compute @workgroup_size(LANES)
-fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let world = thread_index(group, lane);
+fn plan_world(world: u32) {
     if world >= args.worlds || !runs(world) { return; }
 
     var fits = true;

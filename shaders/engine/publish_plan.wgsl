@@ -2,9 +2,7 @@
 // stretch depends on timing, but the log says where it is. A world that finds the outbox full
 // halts, and goes on from here once the host has emptied it.
 
-@compute @workgroup_size(LANES)
-fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let world = thread_index(group, lane);
+fn plan_world(world: u32) {
     if world >= args.worlds || !runs(world) { return; }
     let count = count_records(0u, args.queues_length, world);
     let words = count * args.record_words * clock.keeps_events;

@@ -42,5 +42,5 @@ fn item(at: u32) -> u32 {
 }
 
 fn put(at: u32, sum: u32) {
-    if at < args.length { set_prefixes(at, sum); }
+    if at < args.length { set_scanned(at, sum); }
 }

@@ -3,8 +3,7 @@
 //
 // A short array has this pass alone, on its own items. Its blocks then have nothing to add.
 
-@compute @workgroup_size(LANES)
-fn main(@builtin(local_invocation_index) lane: u32) {
+fn scan_totals(lane: u32) {
     var carry = 0u;
     for (var start = 0u; start < args.length; start += SCAN_BLOCK) {
         carry += scan_block(start + 4u * lane, lane, carry);

@@ -1,5 +1,5 @@
 //! The GPU executor's passes, and the parts that they share. None is a whole module except
-//! [`COPY`] and [`RELOCATE`]: the executor joins them under a header that it generates.
+//! [`COPY`], [`RELOCATE`] and [`WITNESS`]: the executor joins them under a header that it generates.
 
 macro_rules! parts {
     ($($constant:ident = $file:literal,)*) => {$(
@@ -58,4 +58,5 @@ parts! {
     TALLY = "tally",
     THREADS = "threads",
     TREE = "tree",
+    WITNESS = "witness",
 }

@@ -28,3 +28,4 @@ mod saving;
 mod schedule;
 mod science;
 mod sweeps;
+mod wide_rows;

@@ -73,3 +73,72 @@ fn an_index_that_is_not_reached_is_no_fault() {
         &[["guarded(none + 7u)", "0u"], ["guarded(7u)", "0u"], ["guarded(none + 1u)", "1u"]],
     );
 }
+
+#[test]
+fn a_test_at_the_top_of_a_loop_runs_before_each_round_and_its_names_stay_fresh() {
+    assert_same_bits(
+        "fn named(turns: u32) -> u32 {
+            var total = 0u;
+            var turn = 0u;
+            loop {
+                let twice = 2u * turn;
+                if twice < 2u * turns {} else { break; }
+                { total += twice; turn++; }
+            }
+            return total;
+        }
+        fn skipping(turns: u32) -> u32 {
+            var total = 7u;
+            for (var turn = 0u; turn < turns; turn++) {
+                if turn % 4u == 1u { continue; }
+                if turn == 50u { return total + 1000u; }
+                total++;
+            }
+            return total;
+        }",
+        &[
+            ["named(none + 5u)", "20u"],
+            ["named(none)", "0u"],
+            ["skipping(none)", "7u"],
+            ["skipping(none + 6u)", "11u"],
+            ["skipping(60u)", "1044u"],
+        ],
+    );
+}
+
+#[test]
+fn the_low_bits_of_a_counter_are_foreseen_only_as_far_as_every_round_keeps_them() {
+    assert_same_bits(
+        "fn remainders(first: u32, step: u32, rare: u32, turns: u32) -> u32 {
+            var digits = 0u;
+            var counter = first;
+            for (var turn = 0u; turn < turns; turn++) {
+                digits = 10u * digits + counter % 4u;
+                counter += select(step, rare, turn == 2u);
+            }
+            return 10u * digits + (counter & 7u);
+        }",
+        &[
+            ["remainders(3u, 4u, 8u, none + 5u)", "333333u"],
+            ["remainders(3u, 4u, 2u, none + 5u)", "333115u"],
+            ["remainders(1u, 4u, 1u, none + 5u)", "111222u"],
+            ["remainders(1u, 2u, 4u, none + 5u)", "131135u"],
+            ["remainders(none + 2u, 4u, 4u, none + 2u)", "222u"],
+        ],
+    );
+}
+
+#[test]
+fn a_write_to_an_array_counts_if_anything_can_read_it_before_the_next() {
+    assert_same_bits(
+        "fn carried_round(turns: u32) -> u32 {
+            var cells: array<u32, 60>;
+            var total = 0u;
+            for (var turn = 0u; turn < turns; turn++) { total += cells[turns]; cells[3] = turn + 5u; }
+            cells[3] = 100u;
+            if turns == 0u { cells[3] = 200u; }
+            return total + cells[turns | 3u];
+        }",
+        &[["carried_round(none + 3u)", "111u"], ["carried_round(none)", "200u"]],
+    );
+}

@@ -151,6 +151,6 @@ impl Stage {
 
     /// Waits until all that has been asked of the device is done.
     pub fn wait(&self) -> Result<()> {
-        self.gpu.device.poll(wgpu::PollType::wait_indefinitely()).map(drop).map_err(failed)
+        self.gpu.wait()
     }
 }

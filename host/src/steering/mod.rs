@@ -42,10 +42,10 @@ impl Opened {
         };
         let is_bundled = myriad_shaders::bundled_names().any(|own| Path::new(own) == path);
         if is_bundled || !path.is_file() || path.extension().is_some_and(is_text) {
-            // Errors name the files as the user did.
-            let model = Model::load(path)?;
             let folder = (!is_bundled).then(|| journal::anchored(path));
-            let model = folder.as_ref().map_or(Ok(model), Model::load)?;
+            // Errors name the files as the user did.
+            let model = Model::load(folder.as_deref().unwrap_or(path))
+                .map_err(|error| Model::load(path).err().unwrap_or(error))?;
             let mut parameters = model.parameters();
             set.iter().try_for_each(|setting| parameters.assign(setting))?;
             let run = Steered::found(runtime, &model, seed.unwrap_or(1), &parameters)?;

@@ -79,16 +79,18 @@ impl Desktop {
             Ok(Box::new(app?) as Box<dyn eframe::App>)
         };
         let inner = eframe::create_native("myriad", options, Box::new(create), &self.0);
-        let ran = self.0.run_app(&mut Resizer { inner, device, gate, size: None });
+        let ran = self.0.run_app(&mut Resizer { inner, device, runtime, gate, size: None });
         ran.map_err(|error| no_display(&error.to_string())).and(outcome.into_inner())
     }
 }
 
-/// wgpu refuses to configure a surface while another thread submits work. A resize therefore waits
-/// for the session. A frame may configure it too, unannounced; if that fails, a resize repairs it.
+/// wgpu refuses to configure a surface while another thread submits work. A resize therefore holds
+/// the session, within its tick. A frame may configure it too, unannounced; if that fails, a resize
+/// repairs it.
 struct Resizer<'a> {
     inner: EframeWinitApplication<'a>,
     device: wgpu::Device,
+    runtime: &'a Runtime,
     gate: Gate,
     size: Option<(WindowId, PhysicalSize<u32>)>,
 }
@@ -114,7 +116,7 @@ impl ApplicationHandler<UserEvent> for Resizer<'_> {
         };
         self.size = Some((window, size));
         let _still = self.gate.write();
-        self.inner.window_event(events, window, event);
+        self.runtime.hold_gpu(|| self.inner.window_event(events, window, event));
     }
 
     fn resumed(&mut self, events: &ActiveEventLoop) {

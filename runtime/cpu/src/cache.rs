@@ -49,7 +49,14 @@ impl Cache {
                 let _ = fs::remove_file(&path);
                 return None;
             }
-            let _ = File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));
+            let mut options = File::options();
+            // There a change of time takes a right of its own.
+            #[cfg(windows)]
+            std::os::windows::fs::OpenOptionsExt::access_mode(&mut options, 0x100);
+            let _ = options
+                .read(true)
+                .open(&path)
+                .and_then(|file| file.set_modified(SystemTime::now()));
             Some(path)
         })
     }

@@ -52,6 +52,10 @@ impl Compiler {
         })?;
         let version = String::from_utf8_lossy(&answer.stdout).into_owned();
         match minor_version(&version) {
+            Some(_) if let Some(other) = other_architecture(&version) => Err(unusable(format!(
+                "one for {}, and found one for {other}",
+                std::env::consts::ARCH
+            ))),
             Some(OLDEST_MINOR_VERSION..) => Ok(Self { program, version, lanes }),
             Some(minor) => {
                 Err(unusable(format!("1.{OLDEST_MINOR_VERSION} or later, and found 1.{minor}")))
@@ -114,4 +118,10 @@ fn command(program: &OsString) -> Command {
 
 fn minor_version(version: &str) -> Option<u32> {
     version.strip_prefix("rustc 1.")?.split('.').next()?.parse().ok()
+}
+
+/// macOS and Windows run programs for both of these, but a library loads only into its own sort.
+fn other_architecture(version: &str) -> Option<&'static str> {
+    let mut others = ["x86_64", "aarch64"].into_iter().filter(|own| *own != std::env::consts::ARCH);
+    others.find(|other| version.contains(&format!("\nhost: {other}-")))
 }

@@ -21,7 +21,6 @@ mod program;
 mod sharing;
 mod sort;
 mod spare;
-mod steady;
 mod steps;
 mod storage;
 mod team;

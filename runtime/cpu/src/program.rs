@@ -7,12 +7,12 @@ use myriad_kernel::ir::ColumnId;
 use myriad_kernel::{Error, Result};
 use myriad_world::join::{Join, with_joins};
 use myriad_world::plan::Plan;
+use myriad_world::steady::steady_sorts;
 use myriad_world::trace::Tracer;
 
 use crate::generate::{PassFunctions, Signature, generate};
 use crate::libraries::{Libraries, entry};
 use crate::prelude::abi::Entry;
-use crate::steady::steady_sorts;
 
 pub struct Program {
     /// The plan, with kernels that expect the `joins`.

@@ -3,7 +3,7 @@
 use myriad_kernel::{Code, Error, Result};
 
 use crate::GpuOptions;
-use crate::shader::LANES;
+use crate::stage::{FIRST_SLAB_BINDING, LANES};
 
 /// NVIDIA's driver allows a million, and takes minutes to compile a pass with thousands.
 const MOST_STORAGE_BUFFERS: u32 = 128;
@@ -41,13 +41,16 @@ impl AdapterSummary {
         features: wgpu::Features,
     ) -> Self {
         let info = adapter.get_info();
+        // Metal has one table of slots for the uniforms and the slabs.
+        let slots = limits.max_buffers_and_acceleration_structures_per_shader_stage;
+        let slabs = slots.saturating_sub(FIRST_SLAB_BINDING).min(MOST_STORAGE_BUFFERS);
         Self {
             name: info.name,
             driver: format!("{} {}", info.driver, info.driver_info).trim().to_owned(),
             backend: info.backend.to_string(),
             is_software: info.device_type == wgpu::DeviceType::Cpu,
             binding_bytes: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size),
-            storage_buffers: limits.max_storage_buffers_per_shader_stage.min(MOST_STORAGE_BUFFERS),
+            storage_buffers: limits.max_storage_buffers_per_shader_stage.min(slabs),
             workgroup_threads: limits
                 .max_compute_invocations_per_workgroup
                 .min(limits.max_compute_workgroup_size_x),
@@ -64,6 +67,11 @@ pub fn adapters() -> Vec<AdapterSummary> {
 fn ranked_adapters() -> (wgpu::Instance, Vec<wgpu::Adapter>) {
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
         flags: wgpu::InstanceFlags::empty().with_env(),
+        // Past its budget, Windows would page a GPU's memory and not refuse it.
+        memory_budget_thresholds: wgpu::MemoryBudgetThresholds {
+            for_resource_creation: cfg!(windows).then_some(95),
+            for_device_loss: None,
+        },
         ..wgpu::InstanceDescriptor::new_without_display_handle_from_env()
     });
     let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));

@@ -6,7 +6,7 @@ use myriad_kernel::Result;
 use myriad_shaders::engine;
 
 use crate::device::Device;
-use crate::pipeline;
+use crate::device::pipelines;
 
 /// What one workgroup of the copy moves.
 const GROUP_BYTES: u64 = 256 * 16;
@@ -20,8 +20,8 @@ pub fn measure(device: &Device) -> Result<f64> {
     let bytes = groups * GROUP_BYTES;
     let buffer = || device.buffer(bytes, wgpu::BufferUsages::STORAGE);
     let buffers = [buffer()?, buffer()?];
-    let copy = pipeline::compile(device, "copy", engine::COPY, None)?;
-    let bindings = pipeline::bind_group(
+    let copy = pipelines::compile(device, "copy", engine::COPY, None)?;
+    let bindings = pipelines::bind_group(
         device,
         &copy.get_bind_group_layout(0),
         buffers.iter().map(wgpu::Buffer::as_entire_buffer_binding),

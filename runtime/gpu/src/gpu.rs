@@ -9,27 +9,13 @@ use myriad_world::plan::Plan;
 use crate::batch::Batch;
 use crate::device::Device;
 use crate::storage::{self, Sizing};
-use crate::{AdapterSummary, Handles, adapter, bandwidth};
+use crate::{AdapterSummary, GpuOptions, Handles, adapter, bandwidth};
 
 /// A wait drains the device, so it should be shared among this many ticks.
 const SHORTEST_LEASE: u32 = 32;
 const SMALLEST_SLAB_BYTES: u64 = 1 << 10;
 const LARGEST_SLAB_BYTES: u64 = 1 << 31;
 const LARGEST_CHUNK_ROWS: u32 = 1 << 24;
-
-/// Which adapter to open, and how to use it. No option changes a result.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct GpuOptions {
-    /// Whether a driver that runs on the CPU will do.
-    pub allow_software: bool,
-    /// A position in [`adapters`](crate::adapters). By default, the first.
-    pub adapter: Option<usize>,
-    /// The rows in a chunk, a power of two. By default it follows each table's size. A table whose
-    /// rows die or give birth has at least 32.
-    pub chunk_rows: Option<u32>,
-    /// The most bytes in one storage buffer, if less than the adapter allows. At least 1 KiB.
-    pub binding_limit: Option<u64>,
-}
 
 /// A GPU that can run plans. Clones share the device and its compiled pipelines.
 #[derive(Clone)]
@@ -41,10 +27,11 @@ pub struct Gpu {
 impl Gpu {
     /// Opens the adapter that `options` names, or else the best: discrete, integrated, software.
     pub fn open(options: GpuOptions) -> Result<Self> {
-        Self::on(Arc::new(Device::new(&Handles::open(&options)?).watch()), options)
+        Self::on(Arc::new(Device::new(&Handles::open(&options)?).owned()), options)
     }
 
-    /// Uses a device that the caller has opened, and leaves its handlers of errors alone.
+    /// Uses a device that the caller has opened, and leaves its handlers of errors alone. Work goes to
+    /// it in short pieces, between which the caller's own can run.
     pub fn share(handles: &Handles, options: GpuOptions) -> Result<Self> {
         let device = Device::new(handles);
         adapter::check(&device.summary, &options)?;
@@ -112,6 +99,11 @@ impl Backend for Gpu {
 
     fn destroy(&self) {
         self.device.raw.destroy();
+    }
+
+    fn hold(&self, work: &mut dyn FnMut()) {
+        let _held = self.device.gate.write();
+        work();
     }
 
     fn shortest_lease(&self) -> u32 {

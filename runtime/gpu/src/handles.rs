@@ -2,7 +2,8 @@
 
 use myriad_kernel::Result;
 
-use crate::{GpuOptions, adapter, device};
+use crate::errors::failed;
+use crate::{GpuOptions, adapter, quietly};
 
 /// A wgpu device, with all that it came from. Clones share it.
 #[derive(Clone, Debug)]
@@ -28,8 +29,24 @@ impl Handles {
             ..Default::default()
         }))
         .map_err(|error| {
-            device::failed(format!("`{}` would not open: {error}", adapter.get_info().name))
+            failed(format!("`{}` would not open: {error}", adapter.get_info().name))
         })?;
         Ok(Self { instance, adapter, device, queue })
+    }
+
+    /// Waits until all that has been submitted is done. The loss of the device is an error.
+    pub fn wait(&self) -> Result<()> {
+        poll(&self.device, wgpu::PollType::wait_indefinitely()).map(drop)
+    }
+}
+
+/// Says whether the wait ended before its time was up.
+pub(crate) fn poll(device: &wgpu::Device, wait: wgpu::PollType) -> Result<bool> {
+    // wgpu has no error for a device that is lost during a wait: it panics.
+    match quietly::catch(|| device.poll(wait)) {
+        Ok(Ok(_)) => Ok(true),
+        Ok(Err(wgpu::PollError::Timeout)) => Ok(false),
+        Ok(Err(error)) => Err(failed(error.to_string())),
+        Err(_) => Err(failed("the GPU was lost")),
     }
 }

@@ -8,12 +8,19 @@ mod adapter;
 mod bandwidth;
 mod batch;
 mod device;
+mod dispatch;
+mod errors;
 mod gpu;
 mod handles;
-mod pipeline;
+mod options;
+#[cfg(test)]
+#[path = "../tests/gpu/plans.rs"]
+#[allow(dead_code, reason = "the tests outside the crate use the rest")]
+mod plans;
 mod program;
 mod quietly;
 mod shader;
+mod stage;
 mod stages;
 mod storage;
 #[cfg(test)]
@@ -25,6 +32,7 @@ mod tests;
 mod translation;
 
 pub use adapter::{AdapterSummary, adapters};
-pub use gpu::{Gpu, GpuOptions};
+pub use gpu::Gpu;
 pub use handles::Handles;
+pub use options::GpuOptions;
 pub use wgpu;

@@ -8,6 +8,7 @@ use myriad_kernel::{Error, Result, passes};
 use myriad_world::executor::{Lease, Pool};
 use myriad_world::join::{Join, with_joins};
 use myriad_world::plan::{Barrier, Index, Output, Pass, Plan, Repeat, Resize, Scan, Sort, Step};
+use myriad_world::steady::steady_without_barriers;
 
 use crate::storage::log_entries;
 
@@ -20,6 +21,8 @@ pub struct Program {
     pub tick: Range<usize>,
     /// The steps of each loop, its `Repeat` included.
     pub loops: Vec<Range<usize>>,
+    /// The steps that would only give again what they gave in the tick before.
+    steady: Vec<usize>,
 }
 
 pub enum Work {
@@ -74,7 +77,11 @@ impl Program {
         let (plan, joins) = &with_joins(plan)?;
         let first_tick_step = plan.setup.len() + 2;
         let tick = first_tick_step..first_tick_step + plan.tick.len();
-        let mut program = Self { works: Vec::new(), entries: vec![0], tick, loops: Vec::new() };
+        // Two gates come before the tick.
+        let steady =
+            steady_without_barriers(plan).into_iter().map(|position| position + 2).collect();
+        let mut program =
+            Self { works: Vec::new(), entries: vec![0], tick, loops: Vec::new(), steady };
         program.add(Work::Gate(None), 0);
         program.add_phase(plan, &plan.setup)?;
         program.add(Work::Gate(plan.stop), 0);
@@ -150,6 +157,21 @@ impl Program {
             Lease::Measure => self.tick.end..self.works.len(),
             Lease::Steps { start, end } => self.tick.start + start..self.tick.start + end,
         }
+    }
+
+    /// The steps that no world needs in a circuit of a leg that the worlds begin at these ticks.
+    pub fn idle_steps(&self, first_ticks: &BTreeSet<u32>, circuit: u32) -> Vec<usize> {
+        // In a loop a world may fall behind, and then the host cannot tell its tick.
+        if !self.loops.is_empty() {
+            return Vec::new();
+        }
+        let is_due =
+            |every| first_ticks.iter().any(|tick| tick.wrapping_add(circuit).is_multiple_of(every));
+        let rare = self.tick.clone().filter(
+            |step| matches!(&self.works[*step], Work::Sort(sort) if !is_due(sort.needed_every)),
+        );
+        let steady = self.steady.iter().copied().filter(|_| circuit > 0);
+        rare.flat_map(|sort| [sort, sort + 1]).chain(steady).collect()
     }
 
     /// How many entries the steps before this one have in the log.

@@ -28,7 +28,8 @@ fn a_lost_device_is_an_error_from_then_on() {
 #[test]
 fn a_refusal_by_wgpu_is_an_error_and_spares_the_device() {
     let device = gpu!().device;
-    let refused = crate::pipeline::compile(&device, "broken", "fn main(", None).unwrap_err();
+    let refused =
+        crate::device::pipelines::compile(&device, "broken", "fn main(", None).unwrap_err();
     assert_eq!(refused.code(), Code::Device);
     assert_eq!(device.buffer(16, wgpu::BufferUsages::STORAGE).unwrap().size(), 16);
 }

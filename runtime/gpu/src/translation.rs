@@ -31,7 +31,10 @@ fn translate(source: &str) -> usize {
 
 #[test]
 fn every_bundled_kernel_translates_to_msl_and_hlsl() {
-    assert_eq!([PICTURE, engine::COPY, engine::RELOCATE].map(translate), [10, 1, 1]);
+    assert_eq!(
+        [PICTURE, engine::COPY, engine::RELOCATE, engine::WITNESS].map(translate),
+        [10, 1, 1, 1]
+    );
     gpu!();
     let gpu = Gpu::open(GpuOptions { allow_software: true, ..GpuOptions::default() }).unwrap();
     for files in ModelFiles::bundled() {

@@ -49,10 +49,13 @@ pub(crate) fn open(options: &Options) -> Result<Opened> {
     })
 }
 
-/// A pass is remembered for the adapter and driver, as an empty file. A failure never is.
+/// A pass is remembered for the adapter, driver and system, as an empty file. A failure never is.
 fn gate(gpu: Arc<dyn Backend>, adapter: &AdapterSummary, afresh: bool) -> Result<()> {
-    let folder = myriad_cpu::cache_root().map(|root| root.join("self-tests"));
-    let pass = folder.as_ref().map(|folder| folder.join(self_test_key(&format!("{adapter:?}"))));
+    // Metal's compiler comes with the system. wgpu does not tell which of two DirectX 12 uses.
+    let identity = format!("{adapter:?} {:?}", sysinfo::System::kernel_version());
+    let root = myriad_cpu::cache_root().filter(|_| adapter.backend != "dx12");
+    let folder = root.map(|root| root.join("self-tests"));
+    let pass = folder.as_ref().map(|folder| folder.join(self_test_key(&identity)));
     if !afresh && pass.as_ref().is_some_and(|pass| pass.exists()) {
         return Ok(());
     }

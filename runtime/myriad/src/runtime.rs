@@ -190,6 +190,13 @@ impl Runtime {
         self.opened.backend.destroy();
     }
 
+    /// Runs `work` while this runtime's simulations submit nothing to a GPU, even in the middle of a
+    /// tick. wgpu needs that to resize a surface. `work` must not itself use a simulation.
+    pub fn hold_gpu(&self, work: impl FnOnce()) {
+        let mut work = Some(work);
+        self.opened.backend.hold(&mut || work.take().into_iter().for_each(|work| work()));
+    }
+
     /// The device that was opened. It is never [`Device::Auto`].
     pub fn device(&self) -> Device {
         self.opened.device

@@ -47,6 +47,11 @@ pub trait Backend: Send + Sync {
     /// Loses the device on purpose, if it is one that can be lost.
     fn destroy(&self) {}
 
+    /// Runs `work` while no thread gives the device anything new.
+    fn hold(&self, work: &mut dyn FnMut()) {
+        work();
+    }
+
     /// Starts a batch of worlds at tick 0. Every column of every row is zero.
     fn start(&self, plan: Arc<Plan>, worlds: &[Founding]) -> Result<Box<dyn Executor>>;
 

@@ -30,6 +30,7 @@ pub mod scene;
 mod self_test;
 pub mod snapshot;
 pub mod stats;
+pub mod steady;
 mod tidy;
 pub mod trace;
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use myriad_kernel::Result;
-use myriad_shaders::{LIBRARY, SELF_TEST};
+use myriad_shaders::{LIBRARY, SELF_TEST, engine};
 
 use crate::authority::Limits;
 use crate::executor::Backend;
@@ -20,6 +20,7 @@ pub fn self_test(backend: Arc<dyn Backend>) -> Result<Option<Mismatch>> {
 
 /// A name for a pass of this version's self-test on the device that `identity` describes.
 pub fn self_test_key(identity: &str) -> String {
-    let parts = [identity, env!("CARGO_PKG_VERSION"), SELF_TEST.manifest, SELF_TEST.code];
+    let parts =
+        [identity, env!("CARGO_PKG_VERSION"), SELF_TEST.manifest, SELF_TEST.code, engine::STRICT];
     blake3::hash([&parts, LIBRARY].concat().join("\0").as_bytes()).to_string()
 }

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use myriad::{Device, Error, ModelCompiler, ModelFiles, Result, Runtime};
+use myriad::{Error, ModelCompiler, ModelFiles, Result, Runtime};
 
 use super::branches::Branches;
 use super::messages::{Order, Report};
@@ -23,7 +23,7 @@ const FIRST_SPEED: f64 = 30.0;
 const FRAME: Duration = Duration::from_millis(15);
 const BETWEEN_LOOKS_AT_FILES: Duration = Duration::from_millis(200);
 
-/// A session holds this, shared, while it gives the device work. wgpu cannot resize a surface then.
+/// A session holds this, shared, while it takes or probes a frame. wgpu cannot resize a surface then.
 pub type Gate = Arc<RwLock<()>>;
 type Mailbox = Arc<Mutex<Option<Report>>>;
 
@@ -69,6 +69,8 @@ impl Drop for Remote {
 struct Watched {
     path: PathBuf,
     compiler: ModelCompiler,
+    /// What the first edit is compared with, until the compiler has seen it.
+    first: Option<ModelFiles>,
     /// As they were last read, or why they could not be.
     seen: std::result::Result<ModelText, String>,
     next_look: Instant,
@@ -174,7 +176,7 @@ impl Session {
     /// Does some work. If it fails, the run pauses and the window says why.
     fn attempt(&mut self, draws: bool, work: impl FnOnce(&mut Self) -> Result<()>) {
         let gate = self.gate.clone();
-        let _busy = (draws || self.runtime.device() == Device::Gpu).then(|| gate.read());
+        let _busy = draws.then(|| gate.read());
         if let Err(error) = work(self) {
             self.report.error = Some(terminal::as_plain_text(&error));
             (self.report.settings.is_playing, self.goal) = (false, None);
@@ -222,11 +224,9 @@ impl Session {
     fn watch(&mut self, path: Option<PathBuf>) {
         self.report.broken_edit = None;
         self.watched = path.and_then(|path| {
-            let (files, mut compiler) = (ModelFiles::find(&path).ok()?, ModelCompiler::default());
-            let seen = Ok(ModelText::of(&files));
-            // This is what the first edit is compared with.
-            let _ = compiler.compile(files);
-            Some(Watched { path, compiler, seen, next_look: Instant::now() })
+            let files = ModelFiles::find(&path).ok()?;
+            let (seen, compiler) = (Ok(ModelText::of(&files)), ModelCompiler::default());
+            Some(Watched { path, compiler, first: Some(files), seen, next_look: Instant::now() })
         });
     }
 
@@ -237,6 +237,7 @@ impl Session {
             return;
         };
         watched.next_look = Instant::now() + BETWEEN_LOOKS_AT_FILES;
+        let _ = watched.first.take().map(|files| watched.compiler.compile(files));
         let files = ModelFiles::find(&watched.path);
         let seen = files.as_ref().map(ModelText::of).map_err(Error::to_string);
         if seen == watched.seen {

@@ -10,6 +10,7 @@ use myriad_world::plan::{Pass, Plan};
 
 use super::stages::{Stage, stages};
 use super::sweep::SweptRow;
+use super::wide::Wide;
 use super::{Binding, Signature, Text, Total, is_grid};
 use crate::storage::count_columns;
 
@@ -38,6 +39,7 @@ pub struct Function<'a> {
     wanted: HashSet<&'a Op>,
     /// The columns in which indexes count.
     pub counts: BTreeSet<ColumnRef>,
+    pub wide: Wide,
     bindings: Vec<Binding>,
     pub totals: Vec<Total>,
     pub chunk: Around,
@@ -64,13 +66,15 @@ impl<'a> Function<'a> {
         for op in kernel.ops() {
             op.for_each_operand(|operand| wanted.extend([&kernel[operand].op]));
         }
+        let counts = count_columns(plan);
         Self {
             plan,
             pass,
             kernel,
             purpose,
             wanted,
-            counts: count_columns(plan),
+            wide: Wide::of(plan, pass, kernel, &counts),
+            counts,
             bindings: Vec::new(),
             totals: Vec::new(),
             chunk: Around::default(),
@@ -230,7 +234,7 @@ let live = less_signed(row, splat(call.end));
     /// The view of a column of the pass's own table.
     pub fn own(&mut self, column: ColumnId) -> String {
         let view = self.bind(Binding::Column(ColumnRef { table: self.pass.table, column }));
-        if self.fetched.insert(column) {
+        if !self.wide.passed_on.contains(&column) && self.fetched.insert(column) {
             self.vector.before += &format!("prefetch({view}.words, at + AHEAD);\n");
         }
         view

@@ -11,6 +11,7 @@ mod stages;
 mod stencil;
 mod sums;
 mod sweep;
+mod wide;
 
 use myriad_kernel::ir::{Bound, ColumnId, ColumnRef, QueueId, TableId};
 use myriad_kernel::{Result, passes};

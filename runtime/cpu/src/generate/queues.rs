@@ -1,8 +1,9 @@
 //! Spells pushes, so that a queue's records are in the order of their parents' rows.
 
-use myriad_kernel::ir::{Bound, QueueId, Value};
+use myriad_kernel::ir::{Bound, ColumnRef, QueueId, Value};
 
 use super::function::{Function, Purpose, list};
+use super::wide::copies;
 use super::{Binding, Total};
 
 impl Function<'_> {
@@ -25,15 +26,30 @@ impl Function<'_> {
             }
             return format!("{name} = tally({name}, {lanes});");
         }
-        let fields = list((0..record.len()).map(|word| self.bind(Binding::Field(queue, word))));
+        let copies = copies(self.plan, self.kernel, &self.counts, queue, record);
+        let is_computed = |word: &usize| copies.binary_search_by_key(word, |copy| copy.0).is_err();
+        let words = Vec::from_iter((0..record.len()).filter(is_computed));
+        let fields = list(words.iter().map(|word| self.bind(Binding::Field(queue, *word))));
         if place == 0 {
             self.open_queue(queue, &name, &fields, record.len());
         }
-        let record = list(record.iter().map(Value::to_string));
+        let record = list(words.iter().map(|word| record[*word].to_string()));
         match bound {
             Bound::Counted => format!("{name}.push({fields}, {record}, {lanes});"),
             Bound::AtMost(most) if place >= most as usize => {
                 unreachable!("a kernel pushes no more than its queue's bound")
+            }
+            Bound::AtMost(1) if !copies.is_empty() => {
+                let table = self.pass.table;
+                let to = self.views(copies.iter().map(|(word, _)| Binding::Field(queue, *word)));
+                let from = copies.iter().map(|(_, column)| ColumnRef { table, column: *column });
+                let from = self.views(from.map(Binding::Column));
+                format!(
+                    "if any({lanes}) {{
+pass_on(&{to}, {name}_next, &{from}, at, bits({lanes}));
+append({fields}, &mut {name}_next, {record}, {lanes});
+}}"
+                )
             }
             Bound::AtMost(1) => format!("append({fields}, &mut {name}_next, {record}, {lanes});"),
             Bound::AtMost(_) => format!("{name}[{place}] = (bits({lanes}), {record});"),

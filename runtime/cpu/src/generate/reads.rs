@@ -38,7 +38,9 @@ impl Function<'_> {
     }
 
     pub fn gather(&mut self, source: ColumnRef, row: Value, guard: Value) -> String {
-        if let Some(words) = self.swept_words(source, row) {
+        if let Some(words) =
+            self.swept_words(source, row).or_else(|| self.wide_gather(source, row, guard))
+        {
             words
         } else if self.kernel[row].op == Op::Input(Input::Row) && !self.counts.contains(&source) {
             format!("load_run(whole({}), at)", self.bind(Binding::Column(source)))

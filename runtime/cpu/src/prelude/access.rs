@@ -63,6 +63,30 @@ pub unsafe fn whole<'a>(view: View) -> &'a [u32] {
     }
 }
 
+/// Gathers the same rows of each of some columns.
+#[inline(never)]
+pub unsafe fn look_up_each(to: &mut [Words], views: &[View], rows: Words) {
+    let shortest = views.iter().map(|view| view.length).min().unwrap_or(1);
+    let rows = unpack(min(rows, splat((shortest - 1) as u32)));
+    for (words, view) in to.iter_mut().zip(views) {
+        // SAFETY: each row is within the shortest view, and nothing writes what is gathered.
+        *words = pack(rows.map(|row| unsafe { *view.words.add(row as usize) }));
+    }
+}
+
+/// Copies the chosen lanes of each column, from row `at`, to where [`append`] is about to put them.
+#[inline(never)]
+pub unsafe fn pass_on(fields: &[View], next: usize, columns: &[View], at: usize, chosen: u32) {
+    for (field, column) in fields.iter().zip(columns) {
+        // Where births are rare, rows ahead are unlikely to be read.
+        if chosen.count_ones() > 1 {
+            prefetch(column.words, at + AHEAD);
+        }
+        // SAFETY: as for `append` and `load`.
+        unsafe { compress(vector(*field, next), load(*column, at), chosen) };
+    }
+}
+
 /// Appends the record of each chosen lane, for a list to which a row adds at most once.
 #[inline(always)]
 pub unsafe fn append<const N: usize>(

@@ -163,6 +163,20 @@ pub fn opaque(words: Words) -> Words {
     words
 }
 
+/// The same words, with both halves ready. Short of registers, as in a long loop, the compiler would
+/// otherwise finish one half's polynomial before it began the other's.
+#[inline(always)]
+pub fn abreast(words: Words) -> Words {
+    #[cfg(target_feature = "avx2")]
+    let mut words = words;
+    #[cfg(target_feature = "avx2")]
+    if let [low, high] = &mut words.0[..] {
+        // SAFETY: there is no instruction.
+        unsafe { std::arch::asm!("/* {0} {1} */", inout(ymm_reg) * low, inout(ymm_reg) * high, options(pure, nomem, nostack, preserves_flags)) };
+    }
+    words
+}
+
 /// For each choice among eight lanes, the chosen lanes' numbers, a byte each.
 static CHOSEN_LANES: [u64; 256] = {
     let mut table = [0; 256];

@@ -147,6 +147,11 @@ pub fn opaque<T>(words: T) -> T {
     words
 }
 
+#[inline(always)]
+pub fn abreast(words: Words) -> Words {
+    words
+}
+
 /// Puts the chosen words at the start of `to`, and anything after them.
 #[inline(always)]
 pub fn compress(to: &mut [u32; LANES], words: Words, chosen: u32) {

@@ -243,6 +243,19 @@ pub fn read_local(array: &[Words], index: Words, lanes: Mask) -> Words {
     }
 }
 
+/// As [`read_local`], for an index that all lanes share.
+#[inline(always)]
+pub fn read_in_step(array: &[Words], index: Words) -> Words {
+    array[(array.len() - 1).min(unpack(index)[0] as usize)]
+}
+
+#[inline(always)]
+pub fn write_in_step(array: &mut [Words], index: Words, value: Words, lanes: Mask) {
+    if let Some(element) = array.get_mut(unpack(index)[0] as usize) {
+        write_element(element, value, lanes);
+    }
+}
+
 #[inline(always)]
 pub fn write_element(element: &mut Words, value: Words, lanes: Mask) {
     // SAFETY: the pointer is from a reference. It is volatile because LLVM would otherwise make a

@@ -121,6 +121,11 @@ pub fn opaque(words: Words) -> Words {
     words
 }
 
+#[inline(always)]
+pub fn abreast(words: Words) -> Words {
+    words
+}
+
 /// Puts the chosen words at the start of `to`, and anything after them.
 #[inline(always)]
 pub fn compress(to: &mut [u32; LANES], words: Words, chosen: u32) {

@@ -20,7 +20,14 @@ impl Batch {
         let mut reports = vec![Report::default(); self.worlds.len()];
         let mut owed: Vec<u32> = self.worlds.iter().map(|world| world.circuits_in(lease)).collect();
         while let Some(most) = owed.iter().copied().max().filter(|most| *most > 0) {
-            let schedule = self.schedule(lease, most);
+            let mut schedule = self.schedule(lease, most);
+            if let Lease::Ticks { .. } = lease {
+                let running = self.worlds.iter().zip(&owed).filter(|(_, owed)| **owed > 0);
+                let ticks = running.map(|(world, _)| world.tick).collect();
+                for lap in &mut schedule.laps {
+                    lap.idle = self.program.idle_steps(&ticks, lap.clock.circuit);
+                }
+            }
             let circuits = schedule.circuits;
             let grants: Vec<u32> = owed.iter().map(|owed| circuits.min(*owed)).collect();
             let started = Instant::now();

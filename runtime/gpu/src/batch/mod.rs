@@ -9,6 +9,7 @@ mod rounds;
 mod schedule;
 mod state;
 mod timer;
+mod witness;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -22,9 +23,9 @@ use myriad_world::plan::{Plan, Step};
 use myriad_world::trace::Tracer;
 
 use crate::device::Device;
-use crate::pipeline::Dispatch;
+use crate::dispatch::Dispatch;
 use crate::program::Program;
-use crate::shader::Stage;
+use crate::stage::Stage;
 use crate::stages;
 use crate::storage::{
     Array, Chunks, Heap, Layout, Packing, PoolField, PoolId, Reader, Sizes, Sizing,

@@ -7,6 +7,7 @@ use myriad_world::plan::WORLD_TABLE;
 use super::Batch;
 use super::rounds::Rounds;
 use super::schedule::{Lap, Schedule};
+use super::witness::Witness;
 use crate::program::{Program, Work};
 use crate::storage::{Array, EventField, Layout, PoolField, PoolId, ReceiptField, WorldField};
 
@@ -41,13 +42,18 @@ impl Batch {
         ];
         let pieces =
             parts.iter().flat_map(|(array, words)| self.heap.pieces(*array, words.clone()));
-        let pieces = pieces.chain(self.recorder.timer.stamps()).collect();
+        let witness = self.recorder.witness.as_ref();
+        let pieces =
+            pieces.chain(self.recorder.timer.stamps()).chain(witness.map(Witness::count)).collect();
         let words = self.reader.read(&self.device, &mut self.traffic, pieces)?;
         self.traffic.report_bytes_read += 4 * words.len() as u64;
         let (books_start, mut rest) = (books.start, words.as_slice());
         let [books, log, stops, fill, mut events] = parts.map(|(_, words)| {
             rest.split_off(..(words.end - words.start) as usize).expect("all were read").to_vec()
         });
+        if let Some(witness) = witness {
+            witness.check(*rest.split_off_last().expect("it was read"))?;
+        }
         self.recorder.timer.add(&self.device, rest);
 
         if let Some(fill) = fill.first() {

@@ -4,6 +4,8 @@ use std::time::Duration;
 
 /// Desktops reset a GPU that one submission keeps busy for two seconds.
 const SUBMISSION_TIME: Duration = Duration::from_millis(100);
+/// On a shared queue, another's frame waits for two.
+const SHARED_SUBMISSION_TIME: Duration = Duration::from_millis(6);
 /// A submission until the device has been timed: four million rows, or a quarter million that loop.
 const CAUTIOUS_SUBMISSION: Load = Load { workgroups: 1 << 14, looping: 1 << 10 };
 /// Fewer workgroups than this leave a GPU partly idle, and so take no less time.
@@ -35,6 +37,8 @@ impl Load {
 pub struct Pace {
     /// The most that goes in one submission.
     pub submission: Load,
+    /// How long that should take.
+    time: Duration,
     /// How many circuits the worlds may be expected to run before they have all paused.
     trusted_circuits: u32,
 }
@@ -49,13 +53,17 @@ pub struct Leg {
     pub elapsed: Duration,
 }
 
-impl Default for Pace {
-    fn default() -> Self {
-        Self { submission: CAUTIOUS_SUBMISSION, trusted_circuits: 1 }
-    }
-}
-
 impl Pace {
+    pub fn new(is_shared: bool) -> Self {
+        let (time, submission) = match is_shared {
+            true => {
+                (SHARED_SUBMISSION_TIME, Load { looping: SMALLEST_SUBMISSION, workgroups: 1 << 10 })
+            }
+            false => (SUBMISSION_TIME, CAUTIOUS_SUBMISSION),
+        };
+        Self { submission, time, trusted_circuits: 1 }
+    }
+
     /// The circuits after a pause are launched for nothing. A large batch therefore starts with short
     /// legs, and doubles them for as long as it does not run out of room.
     pub fn most_circuits(&self, workgroups_per_circuit: u64) -> u32 {
@@ -73,7 +81,7 @@ impl Pace {
             (&mut self.submission.workgroups, load.workgroups),
             (&mut self.submission.looping, load.looping),
         ] {
-            let affordable = (done as f64 * SUBMISSION_TIME.div_duration_f64(elapsed)) as u64;
+            let affordable = (done as f64 * self.time.div_duration_f64(elapsed)) as u64;
             // Idle worlds cost little, and would make the device seem faster than it is.
             if done > 0 && (all_were_busy || affordable < *limit) {
                 *limit = affordable.max(SMALLEST_SUBMISSION);

@@ -1,21 +1,25 @@
 //! Records laps of dispatches, and cuts them into submissions.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use myriad_kernel::Result;
 use myriad_world::executor::Traffic;
 
 use super::pace::{Load, Pace};
-use super::schedule::Schedule;
+use super::schedule::{Lap, Schedule};
 use super::timer::Timer;
+use super::witness::Witness;
 use crate::device::Device;
-use crate::pipeline::Dispatch;
+use crate::dispatch::Dispatch;
 use crate::program::Program;
-use crate::shader::{MOST_BANDS, Stage};
+use crate::stage::{MOST_BANDS, Stage};
 use crate::storage::{Clock, Heap, MOST_LAPS};
 
 /// Submitting this often lets the device start while the host is still recording.
 const MOST_DISPATCHES: usize = 512;
+/// On a shared queue, one submission runs and one more is ready to.
+const MOST_QUEUED: usize = 2;
 
 pub struct Recorder {
     /// The dispatches of each step.
@@ -28,6 +32,7 @@ pub struct Recorder {
     bands: wgpu::Buffer,
     pub pace: Pace,
     pub timer: Timer,
+    pub witness: Option<Witness>,
     pub bytes_uploaded: u64,
 }
 
@@ -46,20 +51,23 @@ impl Slice<'_> {
     }
 }
 
-/// The work of a schedule, in order. Only a dispatch with more looping workgroups than `most` is cut.
+/// The work of a schedule, in order. Only a dispatch that alone is more than `most` is cut.
 fn slices<'d>(
     steps: &'d [Vec<Dispatch>],
     schedule: &'d Schedule,
-    most: u64,
+    most: Load,
 ) -> impl Iterator<Item = Slice<'d>> {
     let cut = move |lap, step, dispatch: &'d Dispatch| {
+        let most = if dispatch.has_loops { most.looping } else { most.workgroups };
         let (all, affordable) = (dispatch.bands(), most / dispatch.workgroups_per_band());
-        let each = if dispatch.has_loops { affordable.clamp(1, all.into()) as u32 } else { all };
+        let each = affordable.clamp(1, all.into()) as u32;
         let slice = move |first| Slice { lap, step, dispatch, bands: first..all.min(first + each) };
         (0..all).step_by(each as usize).map(slice)
     };
-    (schedule.laps.iter())
-        .flat_map(|lap| lap.steps.clone().map(move |step| (lap.clock.lap, step)))
+    let busy = |lap: &'d Lap| {
+        lap.steps.clone().filter(|step| !lap.idle.contains(step)).map(|step| (lap.clock.lap, step))
+    };
+    (schedule.laps.iter().flat_map(busy))
         .flat_map(move |(lap, step)| steps[step].iter().flat_map(move |all| cut(lap, step, all)))
 }
 
@@ -80,7 +88,8 @@ impl Recorder {
             bands,
             clock: device.buffer((4 * laps * device.uniform_stride()) as u64, usage)?,
             clocks: Vec::new(),
-            pace: Pace::default(),
+            pace: Pace::new(device.is_shared),
+            witness: Witness::for_device(device)?,
             timer: Timer::default(),
         };
         recorder.bind(device, stages, heap)?;
@@ -108,7 +117,7 @@ impl Recorder {
         self.clocks = clocks;
     }
 
-    /// Submits lap after lap, without waiting. Gives how much work that was.
+    /// Submits lap after lap, and gives how much work that was. It waits only to leave a shared queue short.
     pub fn submit(
         &mut self,
         device: &Device,
@@ -117,8 +126,8 @@ impl Recorder {
     ) -> Result<Load> {
         self.set_clocks(device, schedule);
         let (stride, limit) = (4 * device.uniform_stride() as u32, self.pace.submission);
-        let mut slices = slices(&self.steps, schedule, limit.looping).peekable();
-        let mut total = Load::default();
+        let mut slices = slices(&self.steps, schedule, limit).peekable();
+        let (mut total, mut queued) = (Load::default(), VecDeque::new());
         while let Some(first) = slices.next() {
             let (mut load, mut submission) = (first.load(), vec![first]);
             while submission.len() < MOST_DISPATCHES
@@ -128,7 +137,14 @@ impl Recorder {
                 submission.push(next);
             }
             let is_timed = self.timer.is_on();
-            device.submit(|encoder| {
+            if device.is_shared
+                && let Some(oldest) =
+                    (queued.len() == MOST_QUEUED).then(|| queued.pop_front()).flatten()
+            {
+                device.wait(&oldest)?;
+                traffic.waits += 1;
+            }
+            let submitted = device.submit(|encoder| {
                 // Only a whole compute pass can be timed on every device.
                 let is_together = |a: &Slice, b: &Slice| (a.lap, a.step) == (b.lap, b.step);
                 for run in submission.chunk_by(|a, b| !is_timed || is_together(a, b)) {
@@ -139,8 +155,10 @@ impl Recorder {
                     for Slice { lap, dispatch, bands, .. } in run {
                         dispatch.record(&mut pass, *lap, bands, stride);
                     }
+                    self.witness.iter_mut().for_each(|witness| witness.record(&mut pass));
                 }
             })?;
+            queued.push_back(submitted);
             traffic.dispatches += submission.len() as u64;
             total = total.plus(load);
         }
@@ -150,7 +168,7 @@ impl Recorder {
 
     /// The most of this circuit that one leg may have.
     pub fn most_circuits(&self, circuit: &Schedule) -> u32 {
-        let slices = || slices(&self.steps, circuit, self.pace.submission.looping);
+        let slices = || slices(&self.steps, circuit, self.pace.submission);
         let workgroups = slices().map(|slice| slice.load().workgroups).sum();
         (MOST_LAPS / circuit.laps_per_circuit())
             .min(self.pace.most_circuits(workgroups))

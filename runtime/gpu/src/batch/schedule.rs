@@ -12,6 +12,8 @@ use crate::storage::Clock;
 
 pub struct Lap {
     pub steps: Range<usize>,
+    /// Those of them that are left out.
+    pub idle: Vec<usize>,
     pub clock: Clock,
 }
 
@@ -44,7 +46,7 @@ impl Schedule {
                 keeps_events: keeps_events.into(),
             };
             entries += program.first_entry(steps.end) - first_entry;
-            laps.push(Lap { steps, clock });
+            laps.push(Lap { steps, idle: Vec::new(), clock });
         };
         let (mut next_step, mut first_round) = (steps.start, 0);
         for (body, rounds) in loops {
@@ -73,7 +75,7 @@ impl Schedule {
                 after_loop: clock.after_loop + laps,
                 ..clock
             };
-            Lap { steps: lap.steps.clone(), clock }
+            Lap { steps: lap.steps.clone(), idle: Vec::new(), clock }
         };
         let circuit = |circuit| self.laps.iter().map(move |lap| later(circuit, lap));
         let laps = (0..circuits).flat_map(circuit).collect();

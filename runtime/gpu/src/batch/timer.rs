@@ -77,6 +77,10 @@ impl Timer {
     /// Copies this leg's timestamps to where [`Self::stamps`] finds them.
     pub fn resolve(&self, device: &Device) -> Result<()> {
         if let Some(Queries { set, resolved }) = self.in_use() {
+            // Metal gives zeros for the stamps of work that is still under way.
+            if device.backend == wgpu::Backend::Metal {
+                device.wait(&device.submit(|_| {})?)?;
+            }
             let written = 0..2 * self.spans.len() as u32;
             device.submit(|encoder| encoder.resolve_query_set(set, written, resolved, 0))?;
         }

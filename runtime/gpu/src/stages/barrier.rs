@@ -5,11 +5,12 @@ use myriad_shaders::engine;
 use myriad_world::plan::{Barrier, Change, GENERATION_COLUMN, SLOT_COLUMN};
 
 use super::queue::{
-    NO_PLANE, each_thread, marks_shader, record_word, scan_marks, start_of, with_counting,
-    with_marked_rows, with_taking,
+    NO_PLANE, marks_shader, record_word, scan_marks, start_of, with_counting, with_marked_rows,
+    with_taking,
 };
-use super::{Site, with_log};
-use crate::shader::{Shader, Stage};
+use super::{Site, each_thread, with_log};
+use crate::shader::Shader;
+use crate::stage::Stage;
 use crate::storage::{Array, Plane, ReceiptField};
 
 /// Few of a table's rows move at a barrier, so the pass that moves them has a thread for this many.
@@ -17,8 +18,7 @@ use crate::storage::{Array, Plane, ReceiptField};
 const ROWS_PER_MOVER: u32 = 16;
 
 pub(super) fn stages(site: Site, barrier: &Barrier) -> Vec<Stage> {
-    let mut stages = scan_marks(site);
-    stages.push(plan(site, barrier));
+    let mut stages = scan_marks(site).and_plan(site, plan(site, barrier));
     // Every table's ids must be on the free list before any table pops from it.
     let dying = barrier.changes.iter().filter(|change| change.has_deaths);
     stages.extend(dying.map(|change| holes(site, change.table)));
@@ -34,7 +34,7 @@ fn with_ids(shader: &mut Shader, table: TableId) {
         .array("free_generation", Array::FreeGenerations);
 }
 
-fn plan(site: Site, barrier: &Barrier) -> Stage {
+fn plan<'l>(site: Site<'l>, barrier: &Barrier) -> Shader<'l> {
     let layout = site.layout;
     let (mut changes, mut queues) = (Vec::new(), Vec::new());
     for change in &barrier.changes {
@@ -48,11 +48,12 @@ fn plan(site: Site, barrier: &Barrier) -> Stage {
     let mut shader = marks_shader(site, "barrier_plan", engine::BARRIER_PLAN);
     with_log(&mut shader, site);
     with_counting(&mut shader, &queues);
+    shader.enumeration(ReceiptField::NAMES).constant("RECEIPT_FIELDS", ReceiptField::COUNT).list(
+        "changes",
+        ("Change", change),
+        &changes,
+    );
     shader
-        .enumeration(ReceiptField::NAMES)
-        .constant("RECEIPT_FIELDS", ReceiptField::COUNT)
-        .list("changes", ("Change", change), &changes)
-        .stage(layout.worlds)
 }
 
 fn holes(site: Site, table: TableId) -> Stage {

@@ -5,7 +5,7 @@ use myriad_shaders::engine;
 use myriad_world::plan::{Repeat, Resize, Size, WORLD_TABLE};
 
 use super::{Site, with_log};
-use crate::shader::Stage;
+use crate::stage::Stage;
 use crate::storage::Array;
 
 pub(super) fn gate(site: Site, stop: ColumnId) -> Stage {

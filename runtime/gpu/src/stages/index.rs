@@ -6,7 +6,8 @@ use myriad_world::plan::{Index, NO_CELL};
 
 use super::Site;
 use super::tally::Tally;
-use crate::shader::{Shader, Stage};
+use crate::shader::Shader;
+use crate::stage::Stage;
 use crate::storage::{Array, RANKED_NODE_WORDS};
 
 /// Adds `search_tree.wgsl`, for nodes of so many words.

@@ -6,7 +6,8 @@ use myriad_world::plan::NO_CELL;
 
 use super::Site;
 use super::index::{with_linking, with_search_tree};
-use crate::shader::{Shader, Stage};
+use crate::shader::Shader;
+use crate::stage::Stage;
 use crate::storage::{Array, CELLS_PER_VISIT_WORD, JOINED_NODE_WORDS};
 
 /// Few members contend, so a large join has a thread for this many that might.

@@ -10,7 +10,8 @@ use super::reduce::{self, Tiling, Total, with_strict_arithmetic, with_tree};
 use super::scan::Scan;
 use super::spelling::{Run, write_rows_function};
 use crate::program::DevicePass;
-use crate::shader::{Shader, Stage};
+use crate::shader::Shader;
+use crate::stage::Stage;
 use crate::storage::{Array, MOST_ROWS_PER_THREAD, Plane};
 
 /// More turns than a compiler would peel off a loop.
@@ -162,7 +163,10 @@ fn add_reductions(shader: &mut Shader, frame: &mut Frame, tiling: Tiling, totals
         }
         shader.code(format!("var<private> own_terms{slot}: vec4u;"));
         let row = "extractBits(here.at / LANES, 0u, args.table.thread_shift)";
-        frame.end_row += &format!("own_terms{slot}[{row}] = {term};\n");
+        // FXC cannot store to a component of a vector that an index picks.
+        let is_own = format!("vec4u(0u, 1u, 2u, 3u) == vec4({row})");
+        frame.end_row +=
+            &format!("own_terms{slot} = select(own_terms{slot}, vec4({term}), {is_own});\n");
         let reduction = total.reduction();
         frame.close +=
             &format!("reduce_tile({slot}u, {reduction}u, lane, here, own_terms{slot});\n");

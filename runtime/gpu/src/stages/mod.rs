@@ -17,7 +17,8 @@ mod tally;
 use myriad_shaders::engine;
 
 use crate::program::{Program, Work};
-use crate::shader::{Shader, Stage};
+use crate::shader::Shader;
+use crate::stage::Stage;
 use crate::storage::{Array, Layout};
 
 /// The stages of each step, for a device that can bind so many slabs at once.
@@ -76,4 +77,10 @@ impl<'l> Site<'l> {
 
 fn with_log(shader: &mut Shader, site: Site) {
     shader.code(engine::LOG).array("logbook", Array::Log).number("entry", site.entry);
+}
+
+/// The stage in which each `thread` runs these statements.
+fn each_thread(mut shader: Shader, threads: u32, body: &str) -> Stage {
+    shader.code(engine::THREADS).code(format!("fn run_thread(thread: u32) {{ {body} }}"));
+    shader.stage(threads)
 }

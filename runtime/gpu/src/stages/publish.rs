@@ -4,11 +4,10 @@ use myriad_kernel::ir::QueueId;
 use myriad_shaders::engine;
 use myriad_world::executor::Pool;
 
-use super::queue::{
-    each_thread, marks_shader, planes_of, record_word, scan_marks, with_counting, with_taking,
-};
-use super::{Site, with_log};
-use crate::shader::Stage;
+use super::queue::{marks_shader, planes_of, record_word, scan_marks, with_counting, with_taking};
+use super::scan::plan_worlds;
+use super::{Site, each_thread, with_log};
+use crate::stage::Stage;
 use crate::storage::{Array, EventField};
 
 /// A queue that no pass has filled still leaves its receipt.
@@ -16,7 +15,6 @@ pub(super) fn stages(site: Site, queue: QueueId, is_filled: bool) -> Vec<Stage> 
     let layout = site.layout;
     let words = layout.plan.record_words(queue) as u32;
     let is_marked = is_filled && planes_of(layout, queue) > 0;
-    let mut stages = if is_marked { scan_marks(site) } else { Vec::new() };
 
     let mut plan = marks_shader(site, "publish_plan", engine::PUBLISH_PLAN);
     with_log(&mut plan, site);
@@ -26,7 +24,8 @@ pub(super) fn stages(site: Site, queue: QueueId, is_filled: bool) -> Vec<Stage> 
         .number("outbox_words", layout.home(Array::Outbox).words as u32)
         .number("queue", layout.pool_id(Pool::Records(queue)).0)
         .number("record_words", words);
-    stages.push(plan.stage(layout.worlds));
+    let mut stages =
+        if is_marked { scan_marks(site).and_plan(site, plan) } else { vec![plan_worlds(plan)] };
 
     if is_filled && words > 0 {
         let mut shader = marks_shader(site, "publish_copy", engine::PUBLISH_COPY);

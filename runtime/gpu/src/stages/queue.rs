@@ -6,7 +6,7 @@ use myriad_world::executor::Pool;
 
 use super::Site;
 use super::scan::Scan;
-use crate::shader::{Shader, Stage};
+use crate::shader::Shader;
 use crate::storage::{Array, Layout, MARKS_PER_WORD, Note, Plane, PoolId};
 
 pub const NO_PLANE: u32 = u32::MAX;
@@ -14,15 +14,14 @@ pub const NO_PLANE: u32 = u32::MAX;
 const MARKS_PER_THREAD: u32 = 8;
 
 /// Counts the marks of every plane at once.
-pub fn scan_marks(site: Site) -> Vec<Stage> {
-    let scan = Scan {
+pub fn scan_marks(site: Site) -> Scan {
+    Scan {
         items: Array::Marks,
         length: site.layout.home(Array::Marks).words as u32,
         counts_bits: true,
         prefixes: Array::MarkPrefixes,
         blocks: Array::MarkBlocks,
-    };
-    scan.stages(site)
+    }
 }
 
 /// A shader with `marks.wgsl`.
@@ -97,10 +96,4 @@ pub fn with_taking(shader: &mut Shader, queue: QueueId, copy: &str) -> u32 {
 pub fn record_word(shader: &mut Shader, queue: QueueId, word: u32) -> String {
     shader.array(format!("record{word}"), Array::Records(queue, word));
     format!("record{word}(record)")
-}
-
-/// The stage in which each `thread` runs these statements.
-pub fn each_thread(mut shader: Shader, threads: u32, body: &str) -> Stage {
-    shader.code(engine::THREADS).code(format!("fn run_thread(thread: u32) {{ {body} }}"));
-    shader.stage(threads)
 }

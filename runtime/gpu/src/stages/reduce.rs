@@ -6,7 +6,8 @@ use myriad_world::executor::Pool;
 use myriad_world::plan::{Output, Reduction, WORLD_TABLE};
 
 use super::Site;
-use crate::shader::{LANES, Shader, Stage};
+use crate::shader::Shader;
+use crate::stage::{LANES, Stage};
 use crate::storage::{Array, Layout};
 
 /// Each thread starts with this many partial results.

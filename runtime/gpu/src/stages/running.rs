@@ -4,7 +4,7 @@ use myriad_shaders::engine;
 use myriad_world::plan::Scan;
 
 use super::Site;
-use crate::shader::Stage;
+use crate::stage::Stage;
 use crate::storage::{Array, SCAN_BLOCK};
 
 pub(super) fn stages(site: Site, scan: &Scan) -> Vec<Stage> {

@@ -7,7 +7,8 @@ use myriad_world::plan::Sort;
 use super::Site;
 use super::index::{with_linking, with_search_tree};
 use super::scan::Scan;
-use crate::shader::{Shader, Stage};
+use crate::shader::Shader;
+use crate::stage::Stage;
 use crate::storage::{Array, NODE_WORDS};
 
 /// So many members of a bucket are listed, and any more form a tree. Comparing with each of a list

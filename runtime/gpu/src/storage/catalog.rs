@@ -7,7 +7,7 @@ use myriad_world::plan::{Plan, Step, WORLD_TABLE};
 
 use super::pools::{Extent, has_deaths};
 use super::{EventField, MARKS_PER_WORD, Note, PoolField, PoolId, ReceiptField, WorldField};
-use crate::shader::LANES;
+use crate::stage::LANES;
 
 /// The items that one workgroup scans.
 pub const SCAN_BLOCK: u32 = 4 * LANES;

@@ -12,7 +12,7 @@ use myriad_world::plan::{Plan, Step};
 use super::catalog::{Catalog, log_entries_of};
 use super::pools::Chunks;
 use super::{Array, Plane, PoolField, PoolId, Sizes, Sizing, WorldField};
-use crate::device::too_large;
+use crate::errors::too_large;
 
 /// The most ticks and rounds between two waits.
 pub const MOST_LAPS: u32 = 2048;

@@ -5,9 +5,9 @@ use myriad_kernel::Result;
 use myriad_world::executor::Traffic;
 
 use super::moves::{Run, Transfer};
+use crate::device::pipelines;
 use crate::device::{Device, Submission};
-use crate::pipeline;
-use crate::shader::LANES;
+use crate::stage::LANES;
 
 /// With this many, the largest slab fits the other dimension.
 const GROUPS_ACROSS: u32 = 64;
@@ -83,7 +83,7 @@ impl<'d> Mover<'d> {
         let arguments = self.device.filled_buffer(&words, wgpu::BufferUsages::UNIFORM)?;
         let buffers = [&arguments].into_iter().chain(storage);
         let relocate = self.device.pipelines.relocate(self.device)?;
-        let bindings = pipeline::bind_group(
+        let bindings = pipelines::bind_group(
             self.device,
             &relocate.get_bind_group_layout(0),
             buffers.map(wgpu::Buffer::as_entire_buffer_binding),

@@ -8,8 +8,8 @@ use myriad_world::executor::{Pool, Room};
 use myriad_world::plan::{Plan, Step, WORLD_TABLE};
 
 use super::{Sizes, Sizing};
-use crate::device::too_large;
-use crate::shader::LANES;
+use crate::errors::too_large;
+use crate::stage::LANES;
 
 /// A word of marks must belong to one world, so this is the smallest chunk of a marked table.
 pub const MARKS_PER_WORD: u32 = u32::BITS;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use myriad_gpu::Gpu;
+use myriad_gpu::{Gpu, GpuOptions, Handles};
 use myriad_world::executor::{Backend, Lease, Status, Traffic};
 use myriad_world::{Authority, Limits, Model};
 
@@ -12,12 +12,15 @@ use crate::support::gpu;
 
 const LEASE: u32 = 32;
 
+fn limits() -> Limits {
+    // On a slow machine a checkpoint would fall due, and be counted.
+    Limits { lease_ticks: Some(LEASE), checkpoint_ticks: Some(u32::MAX), ..Limits::default() }
+}
+
 fn start(gpu: &Gpu, name: &str, worlds: u64, settings: &[(&str, u32)]) -> Authority {
     let model = Model::load(name).unwrap();
-    // On a slow machine a checkpoint would fall due, and be counted.
-    let limits =
-        Limits { lease_ticks: Some(LEASE), checkpoint_ticks: Some(u32::MAX), ..Limits::default() };
-    Authority::new(&model, Arc::new(gpu.clone()), starts(&model, worlds, settings), limits).unwrap()
+    Authority::new(&model, Arc::new(gpu.clone()), starts(&model, worlds, settings), limits())
+        .unwrap()
 }
 
 fn traffic(run: &mut Authority) -> Traffic {
@@ -49,18 +52,19 @@ fn a_lease_takes_one_wait_and_nearly_the_same_dispatches_for_any_number_of_world
             start(&gpu, "wolf-sheep", worlds, &[("size", 3), ("sheep", 6), ("wolves", 2)]);
         [false, true].map(|measured| steady_dispatches(&mut run, measured))
     });
-    // The scan of each of the two barriers takes a second pass once it is long.
-    assert_eq!(one.map(|dispatches| dispatches + 2), thousand);
+    // Each of the two barriers scans in two passes, and plans in a third, once its worlds are many.
+    assert_eq!(one.map(|dispatches| dispatches + 4), thousand);
 }
 
 #[test]
 fn the_bundled_models_take_no_more_dispatches_than_documented() {
     let gpu = gpu!();
     let models = [
-        ("wolf-sheep", &[][..], [21, 24]),
-        ("microbes", &[], [5, 8]),
+        ("wolf-sheep", &[][..], [19, 22]),
+        ("microbes", &[], [4, 7]),
         ("life", &[("size", 64)], [2, 5]),
-        ("circles", &[("width", 6)], [7, 10]),
+        ("circles", &[("width", 6)], [6, 9]),
+        ("epidemic", &[], [11, 14]),
     ];
     for (name, settings, documented) in models {
         let mut run = start(&gpu, name, 1, settings);
@@ -69,6 +73,55 @@ fn the_bundled_models_take_no_more_dispatches_than_documented() {
             assert!((1..=most).contains(&dispatches), "{name} takes {dispatches}, not {most}");
         }
     }
+}
+
+#[test]
+fn a_sort_is_submitted_only_in_the_ticks_that_need_it() {
+    let gpu = gpu!();
+    let [never, seldom, always] = [0, LEASE, 1].map(|every| {
+        let manifest = format!(
+            "grids.land = {{ size = [9, 9], edges = 'wrap', position = 'Body.cell', sort_every = {every} }}
+            kinds.Ant = {{ components = ['Body'], count = 50 }}
+            systems = [{{ name = 'walk' }}]"
+        );
+        let code = "struct Body { cell: vec2i }
+            fn walk(body: ptr<function, Body>) { body.cell.x = i32(rand_below(9u)); }";
+        let (model, backend) = (Model::from_text(&manifest, code).unwrap(), gpu.clone());
+        let mut run = Authority::new(&model, Arc::new(backend), [model.start(1)], limits()).unwrap();
+        steady_dispatches(&mut run, false)
+    });
+    // What is left of a rare sort is the pass that finds the cells.
+    assert!(seldom == never + 1 && always >= never + 5, "{never}, {seldom} and {always}");
+}
+
+#[test]
+fn on_a_shared_queue_a_slow_tick_is_cut_and_waited_for_in_pieces_to_the_same_end() {
+    let own = gpu!();
+    let options = GpuOptions { allow_software: true, ..GpuOptions::default() };
+    let shared = Gpu::share(&Handles::open(&options).unwrap(), options).unwrap();
+    let [own, shared] = [own, shared].map(|gpu| {
+        let mut run = start(&gpu, "life", 1, &[("size", 2048)]);
+        let before = traffic(&mut run).waits;
+        run.step(1).unwrap();
+        (traffic(&mut run).waits - before, run.digests().unwrap())
+    });
+    assert_eq!((own.0, &own.1), (1, &shared.1));
+    assert!(shared.0 > 1 || !gpu!().summary().is_software, "{} waits", shared.0);
+}
+
+#[test]
+fn a_held_device_is_given_no_work_until_it_is_let_go() {
+    gpu!();
+    let gpu = Gpu::open(GpuOptions { allow_software: true, ..GpuOptions::default() }).unwrap();
+    let (mut run, (done, ended)) = (start(&gpu, "microbes", 1, &[]), std::sync::mpsc::channel());
+    std::thread::scope(|scope| {
+        let mut step = Some(move || done.send(run.step(1).is_ok()));
+        gpu.hold(&mut || {
+            scope.spawn(step.take().unwrap());
+            assert!(ended.recv_timeout(std::time::Duration::from_millis(300)).is_err());
+        });
+        assert!(ended.recv().unwrap());
+    });
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::endings::Ending;
 use super::{Binary, Facts, FaultKind, Inst, Op, Origin, Profile, Type, Unary, Value};
 
 /// Up to this many choices are a chain of selects; more are a table.
@@ -14,6 +15,7 @@ pub struct Builder {
     pub(super) profile: Profile,
     /// For a guard, a wider guard that holds wherever it does.
     wider: Vec<Option<Value>>,
+    pub(super) endings: Vec<Ending>,
     /// Pure instructions by operation. One operation can stand under several guards.
     known: HashMap<Op, Vec<Value>>,
     open_loops: Vec<Value>,
@@ -42,6 +44,7 @@ impl Builder {
             arrays: Vec::new(),
             profile,
             wider: Vec::new(),
+            endings: Vec::new(),
             known: HashMap::new(),
             open_loops: Vec::new(),
             fractions: HashMap::new(),
@@ -102,6 +105,7 @@ impl Builder {
             self.known.entry(op.clone()).or_default().push(value);
         }
         self.wider.push(None);
+        self.endings.push(self.derive_ending(&op));
         self.insts.push(Inst {
             guard: if uniform || op.is_leaf() { Value::TRUE } else { self.active },
             ty: op.result_type(|operand| self.inst(operand).ty),
@@ -280,6 +284,7 @@ impl Builder {
             words.iter().chain([float]).all(|value| value.index() < mark.insts)
         });
         self.wider.truncate(mark.insts);
+        self.endings.truncate(mark.insts);
         self.arrays.truncate(mark.arrays);
         self.open_loops.truncate(mark.open_loops);
         self.active = mark.active;

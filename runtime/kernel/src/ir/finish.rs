@@ -1,6 +1,6 @@
 //! Turns a builder's instructions into a kernel: drops the dead and hoists the invariant.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{Builder, Inst, Kernel, Op, Value};
 
@@ -46,13 +46,14 @@ fn live_instructions(insts: &[Inst]) -> Vec<bool> {
     // the reads of an array on its writes.
     let mut later: HashMap<Value, Value> = HashMap::new();
     let mut writes: HashMap<u32, Vec<Value>> = HashMap::new();
-    let mut pending = vec![Value::FALSE, Value::TRUE];
+    let (mut pending, overwritten) = (vec![Value::FALSE, Value::TRUE], overwritten(insts));
     for (value, inst) in (0..).map(Value).zip(insts) {
         match &inst.op {
             Op::Repeat { updates, .. } => {
                 later.insert(inst.guard, value);
                 later.extend(updates.iter().copied());
             }
+            Op::WriteLocal { .. } if overwritten.contains(&value) => {}
             Op::WriteLocal { array, .. } => writes.entry(*array).or_default().push(value),
             op if op.is_effect() => pending.push(value),
             _ => {}
@@ -75,6 +76,28 @@ fn live_instructions(insts: &[Inst]) -> Vec<bool> {
         }
     }
     live
+}
+
+/// The writes to local arrays that another replaces before anything can read them.
+fn overwritten(insts: &[Inst]) -> HashSet<Value> {
+    let mut replaced: HashMap<u32, HashSet<u32>> = HashMap::new();
+    let mut dead = HashSet::new();
+    for (position, inst) in insts.iter().enumerate().rev() {
+        match inst.op {
+            Op::Repeat { .. } => replaced.clear(),
+            Op::ReadLocal { array, .. } => drop(replaced.remove(&array)),
+            Op::WriteLocal { array, index, .. } if let Op::Word(at) = insts[index.index()].op => {
+                let replaced = replaced.entry(array).or_default();
+                if replaced.contains(&at) {
+                    dead.insert(Value::new(position));
+                } else if inst.guard == Value::TRUE {
+                    replaced.insert(at);
+                }
+            }
+            _ => {}
+        }
+    }
+    dead
 }
 
 /// Orders the live instructions: uniform ones, then leaves, then the rest as they were, except

@@ -54,6 +54,11 @@ impl Builder {
                 Some(self.binary(FloatLessEqual, least, unflushed))
             }
             _ if op == Less && self.never_carries(a, b) => Some(Value::FALSE),
+            _ if op == Sub
+                && let Some(mask) = self.dropped_bits(a, b) =>
+            {
+                Some(self.with_word(And, a, mask))
+            }
             _ if op == MinSigned && a != b => self.clamped_already(a, b),
             _ if a != b => None,
             _ => match op {
@@ -77,6 +82,10 @@ impl Builder {
             (Mul | MulHigh | And | Min | Both, 0) | (Either, 1) => b,
             (Differ, _) => self.unary(Unary::Not, a),
             (Less, 0) => Value::FALSE,
+            (And, _) => self.word(self.ending(a).masked(bits)?),
+            (Less, _) if self.possible_ones(a) < bits => Value::TRUE,
+            (Min, _) if self.possible_ones(a) <= bits => a,
+            (Equal, _) if self.ending(a).excludes(bits) => Value::FALSE,
             (MulHigh, 1) => self.word(0),
             (Mul, _) if bits.is_power_of_two() => self.with_word(ShiftLeft, a, shift),
             (MulHigh, _) if bits.is_power_of_two() => self.with_word(ShiftRight, a, 32 - shift),
@@ -90,6 +99,15 @@ impl Builder {
             }
             _ => return None,
         })
+    }
+
+    /// The low bits of `word` that `rounded` is without, as in a remainder by a power of two.
+    fn dropped_bits(&self, word: Value, rounded: Value) -> Option<u32> {
+        let Op::Binary(Binary::ShiftLeft, quotient, count) = self.inst(rounded).op else {
+            return None;
+        };
+        let is_rounded = self.inst(quotient).op == Op::Binary(Binary::ShiftRight, word, count);
+        self.constant(count).filter(|_| is_rounded).map(|count| !(u32::MAX << count))
     }
 
     /// Whether `sum` is `term` plus something, and cannot wrap round to below it.

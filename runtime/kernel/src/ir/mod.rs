@@ -8,6 +8,7 @@
 //! Integers and floats are both 32-bit words; the operation gives them their meaning.
 
 mod builder;
+mod endings;
 mod finish;
 mod fold;
 mod op;

@@ -54,7 +54,7 @@ impl Builder {
     }
 
     /// The bits of a word that may be ones. It is no larger than that.
-    pub(super) fn possible_ones(&self, value: Value) -> u32 {
+    pub(crate) fn possible_ones(&self, value: Value) -> u32 {
         self.ones(value, DEEPEST_PROOF)
     }
 

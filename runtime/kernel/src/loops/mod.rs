@@ -1,10 +1,12 @@
 //! The loops of a kernel, and what can be proven of one of their rounds.
 
+mod lockstep;
 mod search;
 mod sweep;
 
 use std::collections::BTreeSet;
 
+pub use lockstep::Lockstep;
 pub use search::Search;
 pub use sweep::{Ball, Sweep, cursor_of};
 

@@ -256,6 +256,9 @@ impl Frame<'_, '_> {
             (U32 | I32, U32 | I32) => words[0],
             (Bool, U32 | I32) => self.emitter.bool_to_word(words[0]),
             (U32 | I32, Bool) => self.emitter.word_to_bool(words[0]),
+            (U32, F32) if self.emitter.possible_ones(words[0]) <= i32::MAX as u32 => {
+                self.emitter.unary(Unary::IntToFloat, words[0])
+            }
             (I32, F32) => self.emitter.unary(Unary::IntToFloat, words[0]),
             _ => {
                 return self.typed_call(&format!("{}_from", to.name().to_lowercase()), from, words);

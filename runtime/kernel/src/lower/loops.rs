@@ -1,8 +1,8 @@
 //! Lowers loops: a short one of known length is unrolled, and any other becomes a loop of the IR.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
-use naga::{Block, Expression, Handle};
+use naga::{Block, Expression, Handle, Statement};
 
 use super::Frame;
 use super::path::TargetKind;
@@ -11,6 +11,8 @@ use crate::ir::{Binary, FaultKind, Op, Origin, Value};
 
 const MOST_UNROLLED_ITERATIONS: usize = 32;
 const MOST_UNROLLED_INSTRUCTIONS: usize = 1200;
+/// These tell the place in a block of four random words. Each more could cost another try.
+const MOST_STEADY_BITS: u32 = 2;
 
 #[derive(Clone, Copy)]
 pub(super) struct Loop<'b> {
@@ -30,8 +32,8 @@ impl Loop<'_> {
 /// What earlier tries taught about a loop that stays rolled. Without it, each try at an outer
 /// loop would repeat every try at the inner ones.
 pub(super) struct LoopNotes {
-    /// The slots that it changes.
-    changed: BTreeSet<usize>,
+    /// The slots that it changes, each with how many of its low bits stay as they are.
+    changed: BTreeMap<usize, u32>,
     /// How many slots there were.
     slots: usize,
 }
@@ -44,9 +46,43 @@ impl Frame<'_, '_> {
         if self.emitter.loop_notes.contains_key(&source.key())
             || !self.attempt(|frame| frame.unroll(source))?
         {
-            self.rolled(source.key(), &|frame| frame.iterate(source))?;
+            self.keep_rolled(source)?;
         }
         Ok(())
+    }
+
+    /// The test of a `for` or `while` goes before the loop and at the end of each round, so that all
+    /// rows that begin a round finish it, and nothing in it needs a guard or a select for the test.
+    fn keep_rolled(&mut self, source: Loop) -> Result<()> {
+        let Some((test, condition)) = self.opening_test(source) else {
+            return self.rolled(source.key(), &|frame| frame.iterate(source, 0));
+        };
+        self.statements(source.body, 0..test)?;
+        let condition = self.words(condition)?[0];
+        let branch = self.emitter.open_branch(condition);
+        self.rolled(source.key(), &|frame| {
+            frame.iterate(source, test + 1)?;
+            frame.statements(source.body, 0..test + 1)
+        })?;
+        self.emitter.close_branch(branch);
+        Ok(())
+    }
+
+    /// The position and the condition of a loop's test, if what comes before it serves it alone.
+    fn opening_test(&self, source: Loop) -> Option<(usize, Handle<Expression>)> {
+        let names = &self.code.module.functions[self.function?].named_expressions;
+        let test = source.body.iter().position(|statement| match statement {
+            Statement::Emit(range) => range.clone().any(|own| names.contains_key(&own)),
+            _ => true,
+        })?;
+        match &source.body[test] {
+            Statement::If { condition, accept, reject }
+                if accept.is_empty() && matches!(reject[..], [Statement::Break]) =>
+            {
+                Some((test, *condition))
+            }
+            _ => None,
+        }
     }
 
     /// Lowers a loop of the IR. The rows still active after `round` go round again.
@@ -87,7 +123,7 @@ impl Frame<'_, '_> {
                 {
                     break;
                 }
-                frame.iterate(source)?;
+                frame.iterate(source, 0)?;
             }
             Ok(())
         })?;
@@ -98,19 +134,22 @@ impl Frame<'_, '_> {
         Ok(ended)
     }
 
-    /// Lowers the loop as if only the slots in `changed` vary. If others do, adds them and gives up.
+    /// Lowers the loop as if no more varies than `changed` says. If more does, notes it and gives up.
     fn roll(
         &mut self,
         round: &dyn Fn(&mut Self) -> Result<()>,
-        changed: &mut BTreeSet<usize>,
+        changed: &mut BTreeMap<usize, u32>,
     ) -> Result<bool> {
         // A return leaves the loop like a break, with this flag set, and is finished after it.
         let returning = self.emitter.variable(Value::FALSE).0;
         let earlier_returns = self.emitter.target(TargetKind::Return).len();
         let before = self.emitter.slots.clone();
         let body = self.emitter.begin_loop();
-        for slot in changed.iter().copied() {
-            self.emitter.slots[slot] = self.emitter.emit(Op::Carried(before[slot]));
+        for (slot, steady) in changed.iter() {
+            let carried = self.emitter.emit(Op::Carried(before[*slot]));
+            let ending = self.emitter.ending(before[*slot]).cut(*steady);
+            self.emitter.assume_ending(carried, ending);
+            self.emitter.slots[*slot] = carried;
         }
         let at_top = self.emitter.slots.clone();
 
@@ -123,19 +162,26 @@ impl Frame<'_, '_> {
         if again != Value::FALSE {
             paths.push(self.emitter.leave());
         }
-        let known = changed.len();
-        changed.extend(
-            (0..at_top.len())
-                .filter(|slot| paths.iter().any(|path| path.slots[*slot] != at_top[*slot])),
-        );
-        if changed.len() > known {
+        let mut is_settled = true;
+        for (slot, top) in at_top.iter().enumerate() {
+            let nexts = paths.iter().map(|path| path.slots[slot]).filter(|next| next != top);
+            let assumed = self.emitter.ending(*top).cut(MOST_STEADY_BITS);
+            let steady = nexts.map(|next| assumed.common(self.emitter.ending(next)).length).min();
+            if let Some(steady) =
+                steady.filter(|steady| *steady < assumed.length || !changed.contains_key(&slot))
+            {
+                changed.insert(slot, steady);
+                is_settled = false;
+            }
+        }
+        if !is_settled {
             return Ok(false);
         }
 
         self.emitter.active = body;
         self.emitter.choose_slots(paths);
         let updates =
-            changed.iter().map(|slot| (at_top[*slot], self.emitter.slots[*slot])).collect();
+            changed.keys().map(|slot| (at_top[*slot], self.emitter.slots[*slot])).collect();
         self.emitter.end_loop(again, updates);
         self.emitter.slots = at_top;
         let returning = self.emitter.slots.pop().expect("pushed above");
@@ -143,9 +189,10 @@ impl Frame<'_, '_> {
         Ok(true)
     }
 
-    /// One pass through the body. The rows still active afterwards go round again.
-    fn iterate(&mut self, source: Loop) -> Result<()> {
-        self.joining(TargetKind::Continue, |frame| frame.block(source.body))?;
+    /// One pass through the body, from a statement. The rows still active afterwards go round again.
+    fn iterate(&mut self, source: Loop, first: usize) -> Result<()> {
+        let rest = first..source.body.len();
+        self.joining(TargetKind::Continue, |frame| frame.statements(source.body, rest))?;
         self.block(source.continuing)?;
         if self.emitter.active == Value::FALSE {
             return Ok(());

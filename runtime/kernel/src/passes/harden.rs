@@ -23,7 +23,11 @@ pub fn harden(kernel: &Kernel) -> Result<Kernel> {
             },
             Op::Binary(op, a, b) if op.compares_floats() => comparison(emitter, op, a, b),
             Op::Unary(Unary::Sqrt, a) => emitter.call_scalar("device_root", &[a])?,
-            Op::Unary(Unary::IntToFloat, a) => int_to_float(emitter, a),
+            Op::Unary(Unary::IntToFloat, a)
+                if emitter.possible_ones(a) >> f32::MANTISSA_DIGITS != 0 =>
+            {
+                int_to_float(emitter, a)
+            }
             Op::Unary(op @ (Unary::Floor | Unary::Round), a) => {
                 let a = hidden(emitter, a);
                 emitter.unary(op, a)

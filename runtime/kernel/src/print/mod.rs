@@ -32,10 +32,16 @@ trait Language {
     fn define(kernel: &Kernel, value: Value, expression: &str) -> String;
     fn branch(guard: Value) -> String;
     /// `carried` pairs each variable with its first value.
-    fn begin_loop(body: Value, entered: Value, carried: &[(Value, Value)]) -> String;
-    fn end_loop(kernel: &Kernel, body: Value, again: Value, updates: &[(Value, Value)]) -> String;
+    fn begin_loop(&self, body: Value, entered: Value, carried: &[(Value, Value)]) -> String;
+    fn end_loop(
+        &self,
+        kernel: &Kernel,
+        body: Value,
+        again: Value,
+        updates: &[(Value, Value)],
+    ) -> String;
     /// `None` for what the executor spells.
-    fn expression(kernel: &Kernel, inst: &Inst) -> Option<String>;
+    fn expression(&self, kernel: &Kernel, inst: &Inst) -> Option<String>;
 }
 
 /// What a run of instructions must usually cost to be worth a branch. A simple one costs 1.
@@ -44,6 +50,7 @@ pub const COST_OF_A_BRANCH: u32 = 16;
 /// Prints some instructions of a kernel, in order, with a branch around each run under one guard
 /// that costs at least `least_skipped`.
 fn print<L: Language>(
+    language: &L,
     kernel: &Kernel,
     values: &[Value],
     least_skipped: u32,
@@ -70,12 +77,12 @@ fn print<L: Language>(
                     Op::Carried(first) => Some((value, first)),
                     _ => None,
                 });
-                lines.push(L::begin_loop(first, guard, &carried.collect::<Vec<_>>()));
+                lines.push(language.begin_loop(first, guard, &carried.collect::<Vec<_>>()));
                 continue;
             }
             Op::Carried(_) => continue,
             Op::Repeat { again, updates } => {
-                lines.push(L::end_loop(kernel, guard, *again, updates));
+                lines.push(language.end_loop(kernel, guard, *again, updates));
                 continue;
             }
             _ => {}
@@ -88,7 +95,7 @@ fn print<L: Language>(
         lines.extend(run.iter().copied().filter(escapes).map(|value| L::declare(kernel, value)));
         lines.extend(branches.then(|| L::branch(guard)));
         for (value, inst) in run.iter().map(|value| (*value, &kernel[*value])) {
-            let text = L::expression(kernel, inst).unwrap_or_else(|| spell(inst));
+            let text = language.expression(kernel, inst).unwrap_or_else(|| spell(inst));
             lines.push(match inst.ty {
                 Type::Nothing => text,
                 _ if escapes(&value) => format!("{value} = {text};"),

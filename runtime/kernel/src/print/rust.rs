@@ -1,10 +1,12 @@
 //! Prints a kernel as Rust over SIMD lanes: `Words` and `Mask`, with a function per operation.
 
+use std::cell::LazyCell;
 use std::fmt::Debug;
 use std::ops::Range;
 
 use super::{COST_OF_A_BRANCH, Language, Spell, list, local_arrays, print, table_length, values};
 use crate::ir::{Binary, Inst, Kernel, Op, Type, Unary, Value};
+use crate::loops::Lockstep;
 
 /// The statements that run once: the local arrays and the uniform instructions.
 pub fn rust_uniforms(kernel: &Kernel, spell: Spell) -> String {
@@ -22,12 +24,20 @@ pub fn rust(kernel: &Kernel, insts: Range<usize>, spell: Spell) -> String {
 
 /// As [`rust`], for any ascending instructions. Runs that cost `least_skipped` get a branch.
 pub fn rust_values(kernel: &Kernel, values: &[Value], least_skipped: u32, spell: Spell) -> String {
-    print::<Rust>(kernel, values, least_skipped, spell)
+    print(
+        &Rust { lockstep: LazyCell::new(|| Lockstep::of(kernel)) },
+        kernel,
+        values,
+        least_skipped,
+        spell,
+    )
 }
 
-struct Rust;
+struct Rust<F> {
+    lockstep: LazyCell<Lockstep, F>,
+}
 
-impl Language for Rust {
+impl<F: FnOnce() -> Lockstep> Language for Rust<F> {
     fn cost(kernel: &Kernel, op: &Op) -> u32 {
         match op {
             Op::Gather { row, .. } if matches!(kernel[*row].op, Op::Binary(Binary::Swept, ..)) => 1,
@@ -59,15 +69,34 @@ impl Language for Rust {
         format!("if any(both({guard}, live)) {{")
     }
 
-    fn begin_loop(body: Value, entered: Value, carried: &[(Value, Value)]) -> String {
+    fn begin_loop(&self, body: Value, entered: Value, carried: &[(Value, Value)]) -> String {
         let variables: String = carried
             .iter()
             .map(|(variable, first)| format!("let mut {variable} = {first};\n"))
             .collect();
+        if self.lockstep.holds(body) {
+            return format!(
+                "{variables}let ({body}, mut {body}_goes) = (mask(true), any({entered}));\nwhile {body}_goes {{"
+            );
+        }
         format!("{variables}let mut {body} = both({entered}, live);\nwhile any({body}) {{")
     }
 
-    fn end_loop(kernel: &Kernel, body: Value, again: Value, updates: &[(Value, Value)]) -> String {
+    fn end_loop(
+        &self,
+        kernel: &Kernel,
+        body: Value,
+        again: Value,
+        updates: &[(Value, Value)],
+    ) -> String {
+        if self.lockstep.holds(body) {
+            let [variables, nexts] = [0, 1].map(|side| {
+                String::from_iter(
+                    updates.iter().map(|(own, next)| format!("{}, ", [own, next][side])),
+                )
+            });
+            return format!("({variables}{body}_goes,) = ({nexts}any({again}),);\n}}");
+        }
         let variables = list(updates.iter().map(|(variable, _)| *variable).chain([body]));
         let nexts = updates.iter().map(|(variable, next)| {
             let select = if kernel[*variable].ty == Type::Bool { "select_mask" } else { "select" };
@@ -79,7 +108,7 @@ impl Language for Rust {
         )
     }
 
-    fn expression(kernel: &Kernel, inst: &Inst) -> Option<String> {
+    fn expression(&self, kernel: &Kernel, inst: &Inst) -> Option<String> {
         let lanes = format!("both({}, live)", inst.guard);
         let known = |array: &u32, index: &Value| match kernel[*index].op {
             Op::Word(at) if at < kernel.arrays[*array as usize] => Some(format!("a{array}[{at}]")),
@@ -90,6 +119,9 @@ impl Language for Rust {
             Op::Bool(truth) => format!("mask({truth})"),
             Op::Unary(op, a) => format!("{}({a})", snake_case(op)),
             Op::Binary(Binary::Swept, row, _) => row.to_string(),
+            Op::Binary(Binary::FloatMul, a, b) if kernel[inst.guard].op == Op::Loop => {
+                format!("abreast(float_mul({a}, {b}))")
+            }
             Op::Binary(op, a, b) => format!("{}({a}, {b})", snake_case(op)),
             Op::Select { condition, yes, no } => match kernel[*condition].op {
                 Op::Binary(Binary::FloatLess, a, b) if (a, b) == (*yes, *no) => {
@@ -111,14 +143,21 @@ impl Language for Rust {
             Op::Pick { table, index } if kernel[*table].uniform => {
                 format!("look_up(&{table}, {index})")
             }
+            Op::Pick { table, index } if self.lockstep.holds(*index) => {
+                format!("read_in_step(&{table}, {index})")
+            }
             Op::Pick { table, index } => format!("read_local(&{table}, {index}, {lanes})"),
             Op::ReadLocal { array, index } => match known(array, index) {
                 Some(element) => element,
+                None if self.lockstep.holds(*index) => format!("read_in_step(&a{array}, {index})"),
                 None => format!("read_local(&a{array}, {index}, {lanes})"),
             },
             Op::WriteLocal { array, index, value } => match known(array, index) {
                 Some(element) if inst.guard == Value::TRUE => format!("{element} = {value};"),
                 Some(element) => format!("write_element(&mut {element}, {value}, {lanes});"),
+                None if self.lockstep.holds(*index) => {
+                    format!("write_in_step(&mut a{array}, {index}, {value}, {});", inst.guard)
+                }
                 None => format!("write_local(&mut a{array}, {index}, {value}, {lanes});"),
             },
             _ => return None,

@@ -11,7 +11,7 @@ pub fn wgsl(kernel: &Kernel, spell: Spell) -> [String; 2] {
         .map(|(array, length)| format!("var a{array}: array<u32, {length}>;\n"));
     let uniforms = kernel.insts.partition_point(|inst| inst.uniform);
     let [once, each] = [0..uniforms, uniforms..kernel.insts.len()]
-        .map(|insts| print::<Wgsl>(kernel, &values(insts), COST_OF_A_BRANCH, spell));
+        .map(|insts| print(&Wgsl, kernel, &values(insts), COST_OF_A_BRANCH, spell));
     [arrays.collect::<String>() + &once, each]
 }
 
@@ -42,7 +42,7 @@ impl Language for Wgsl {
         format!("if {guard} {{")
     }
 
-    fn begin_loop(body: Value, entered: Value, carried: &[(Value, Value)]) -> String {
+    fn begin_loop(&self, body: Value, entered: Value, carried: &[(Value, Value)]) -> String {
         let variables: String = carried
             .iter()
             .map(|(variable, first)| format!("var {variable} = {first};\n"))
@@ -54,7 +54,13 @@ impl Language for Wgsl {
         )
     }
 
-    fn end_loop(_: &Kernel, body: Value, again: Value, updates: &[(Value, Value)]) -> String {
+    fn end_loop(
+        &self,
+        _: &Kernel,
+        body: Value,
+        again: Value,
+        updates: &[(Value, Value)],
+    ) -> String {
         let reads: String = updates
             .iter()
             .map(|(variable, next)| format!("let next_{variable} = {next};\n"))
@@ -66,7 +72,7 @@ impl Language for Wgsl {
         format!("again_{body} = {again};\n{reads}{writes}}}")
     }
 
-    fn expression(kernel: &Kernel, inst: &Inst) -> Option<String> {
+    fn expression(&self, kernel: &Kernel, inst: &Inst) -> Option<String> {
         let is_constant = |value: &Value| matches!(kernel[*value].op, Op::Word(_));
         Some(match &inst.op {
             // Mesa 22 takes a choice between the bits of -1.0 and 0 for a negated boolean, and so

@@ -187,7 +187,7 @@ fn hypercube(cube: &Hypercube, seed: u64, base: &Parameters) -> Result<Factor> {
         for (level, stratum) in factor.levels.iter_mut().zip(strata) {
             let share = (stratum as f64 + draw()) / samples as f64;
             let value =
-                if is_log { low * (top / low).powf(share) } else { low + (top - low) * share };
+                if is_log { low * libm::pow(top / low, share) } else { low + (top - low) * share };
             level.push(match is_whole {
                 true => value.floor().clamp(low, high).to_string(),
                 false => format!("{:?}", value.clamp(low, high) as f32),

@@ -186,16 +186,26 @@ impl Sweep {
 
 /// Opens a journal that no other process has.
 fn lock(path: &Path, shard: Shard) -> Result<File> {
-    let file = File::options().write(true).create(true).truncate(false).open(path);
-    let file = file.map_err(|error| unwritable(path, &error))?;
-    match file.try_lock() {
-        Err(TryLockError::WouldBlock) => {
-            let message =
-                format!("another process is running shard {shard}, in `{}`", path.display());
-            Err(Error::new(Code::Io, message).help("wait for it to end, or stop it"))
+    /// Windows' error for a file that another process will not share.
+    const SHARING_VIOLATION: i32 = 32;
+    let busy = || {
+        let message = format!("another process is running shard {shard}, in `{}`", path.display());
+        Error::new(Code::Io, message).help("wait for it to end, or stop it")
+    };
+    let mut options = File::options();
+    // A lock there would keep readers out too, so the file is shared for reading only.
+    #[cfg(windows)]
+    std::os::windows::fs::OpenOptionsExt::share_mode(&mut options, 1);
+    match options.write(true).create(true).truncate(false).open(path) {
+        Err(error) if cfg!(windows) && error.raw_os_error() == Some(SHARING_VIOLATION) => {
+            Err(busy())
+        }
+        Err(error) => Err(unwritable(path, &error)),
+        Ok(file) if cfg!(unix) && matches!(file.try_lock(), Err(TryLockError::WouldBlock)) => {
+            Err(busy())
         }
         // Some file systems of clusters have no locks, and there the scheduler keeps shards apart.
-        _ => Ok(file),
+        Ok(file) => Ok(file),
     }
 }
 

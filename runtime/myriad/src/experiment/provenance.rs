@@ -105,7 +105,10 @@ impl Provenance {
             // A link keeps its own name, which says its format and finds the files beside it.
             let real =
                 whole(given.parent().unwrap_or(given))?.join(given.file_name().unwrap_or_default());
-            let path = pathdiff::diff_paths(&real, whole(folder)?).unwrap_or(real);
+            let path = pathdiff::diff_paths(&real, whole(folder)?);
+            // Every system reads `/`.
+            let portable = |own: &str| own.replace(std::path::MAIN_SEPARATOR, "/").into();
+            let path = path.map_or(real, |own| own.to_str().map(portable).unwrap_or(own));
             self.files.insert(file.into(), FileRecord { path, blake3 });
         }
         Ok(())

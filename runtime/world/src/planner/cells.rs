@@ -42,6 +42,19 @@ impl Spot {
         let otherwise = emitter.word(otherwise);
         emitter.select(self.exists, word, otherwise)
     }
+
+    /// Its words in some columns, or zeros. The reads stand together, under one branch.
+    pub fn gather_each(
+        self,
+        emitter: &mut Emitter,
+        sources: impl Iterator<Item = ColumnRef>,
+    ) -> Vec<Value> {
+        let zero = emitter.word(0);
+        let words: Vec<Value> = emitter.when(self.exists, |builder| {
+            sources.map(|source| builder.emit(Op::Gather { source, row: self.row })).collect()
+        });
+        words.into_iter().map(|word| emitter.select(self.exists, word, zero)).collect()
+    }
 }
 
 /// The index of a cell within these sides. The first axis varies fastest.

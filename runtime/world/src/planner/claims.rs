@@ -124,6 +124,21 @@ impl Row<'_, '_> {
         Ok(vec![emitter.word_to_bool(word)])
     }
 
+    /// The tables that claimed cells, if `id` is the winner of this row's cell.
+    pub(super) fn claimants_if_winner(
+        &self,
+        emitter: &Emitter,
+        id: [Value; 2],
+    ) -> Option<Vec<TableId>> {
+        let is_word = |(own, word): (&ColumnRef, Value)| {
+            own.table == self.table && emitter.inst(word).op == Op::Load(own.column)
+        };
+        let mut rounds = self.planner.rounds.iter().filter_map(|rounds| rounds.last());
+        let round =
+            rounds.find(|round| round.winner.is_some_and(|own| own.iter().zip(id).all(is_word)))?;
+        Some(round.bids.iter().map(|bid| bid.table).collect())
+    }
+
     fn make_claim(
         &mut self,
         emitter: &mut Emitter,

@@ -9,7 +9,7 @@ use super::views::View;
 use super::{Planner, column_after, store_all};
 use crate::model::builtins::ReferenceCall;
 use crate::model::schema::{Role, Schema};
-use crate::plan::{Resize, Size, Step};
+use crate::plan::{GENERATION_COLUMN, Resize, SLOT_COLUMN, Size, Step};
 
 /// The columns of the directory. All are zero for a slot that is free, or has not been entered.
 #[derive(Clone, Copy)]
@@ -46,15 +46,37 @@ impl Directory {
         let spot = |table: TableId| {
             let is_here =
                 own_table.map_or(Value::TRUE, |own| emitter.with_word(Binary::Equal, own, table.0));
-            let mut spot = Spot { row, exists: emitter.binary(Binary::Both, is_alive, is_here) };
-            if let Some((column, _)) = schema.table(table).optional.get(label) {
-                let flag = spot.gather(emitter, ColumnRef { table, column: *column }, 0);
-                spot.exists = emitter.word_to_bool(flag);
-            }
-            (table, spot)
+            let spot = Spot { row, exists: emitter.binary(Binary::Both, is_alive, is_here) };
+            (table, if_it_has(emitter, schema, (table, spot), label))
         };
         schema.holders(label).map(spot).collect()
     }
+}
+
+/// A row of a table that can have `label`, which exists only if it does.
+fn if_it_has(
+    emitter: &mut Emitter,
+    schema: &Schema,
+    (table, spot): (TableId, Spot),
+    label: &str,
+) -> Spot {
+    let Some((column, _)) = schema.table(table).optional.get(label) else { return spot };
+    let flag = spot.gather(emitter, ColumnRef { table, column: *column }, 0);
+    Spot { exists: emitter.word_to_bool(flag), ..spot }
+}
+
+/// Where an id is, if it has just been read from there, as a picked one has.
+fn origin(emitter: &Emitter, schema: &Schema, id: [Value; 2]) -> Option<(TableId, Spot)> {
+    let read = |word: Value, column| {
+        let Op::Select { condition, yes, no } = emitter.inst(word).op else { return None };
+        let Op::Gather { source, row } = emitter.inst(yes).op else { return None };
+        let is_an_id =
+            source.column == column && schema.entity_tables().any(|own| own == source.table);
+        (is_an_id && emitter.constant(no) == Some(0)).then_some((source.table, row, condition))
+    };
+    let (table, row, exists) = read(id[0], SLOT_COLUMN)?;
+    (read(id[1], GENERATION_COLUMN)? == (table, row, exists))
+        .then_some((table, Spot { row, exists }))
 }
 
 pub(super) fn is_anywhere(emitter: &mut Emitter, spots: &[(TableId, Spot)]) -> Value {
@@ -66,13 +88,37 @@ pub(super) fn is_anywhere(emitter: &mut Emitter, spots: &[(TableId, Spot)]) -> V
 impl Row<'_, '_> {
     /// Asks for the entries of those that can have `label`, or of everybody. No others can matter.
     pub(super) fn consult_directory(&mut self, label: Option<&str>) {
-        let schema = &self.planner.model.schema;
+        let model = self.planner.model;
+        let schema = &model.schema;
         let is_wanted = |table: &TableId| {
             label.is_none_or(|label| schema.holders(label).any(|own| own == *table))
         };
-        let entries =
-            schema.entity_tables().filter(is_wanted).map(|table| View::Entered(table, self.clock));
+        self.consult_entries(schema.entity_tables().filter(is_wanted));
+    }
+
+    fn consult_entries(&mut self, tables: impl Iterator<Item = TableId>) {
+        let entries = tables.map(|table| View::Entered(table, self.clock));
         self.uses.views.extend(entries.chain([View::Directory]));
+    }
+
+    /// As [`Directory::find`], with no more of the directory than the origin of the id leaves open.
+    fn find(&mut self, emitter: &mut Emitter, id: [Value; 2], label: &str) -> Vec<(TableId, Spot)> {
+        let model = self.planner.model;
+        let schema = &model.schema;
+        if let Some(place) = origin(emitter, schema, id) {
+            let holders = schema.holders(label).filter(|table| *table == place.0);
+            return holders
+                .map(|table| (table, if_it_has(emitter, schema, place, label)))
+                .collect();
+        }
+        if let Some(claimants) = self.claimants_if_winner(emitter, id) {
+            let mut spots = self.planner.directory().find(emitter, schema, id, label);
+            spots.retain(|(table, _)| claimants.contains(table));
+            self.consult_entries(spots.iter().map(|(table, _)| *table));
+            return spots;
+        }
+        self.consult_directory(Some(label));
+        self.planner.directory().find(emitter, &self.planner.model.schema, id, label)
     }
 
     /// Where an entity is, in each table that can have `component`. A fault if it is in none.
@@ -82,9 +128,7 @@ impl Row<'_, '_> {
         id: [Value; 2],
         component: &str,
     ) -> Vec<(TableId, Spot)> {
-        self.consult_directory(Some(component));
-        let spots =
-            self.planner.directory().find(emitter, &self.planner.model.schema, id, component);
+        let spots = self.find(emitter, id, component);
         let is_found = is_anywhere(emitter, &spots);
         let is_stale = emitter.unary(Unary::Not, is_found);
         emitter.fault_if(is_stale, FaultKind::Stale(component.into()), id[0]);
@@ -103,27 +147,29 @@ impl Row<'_, '_> {
         {
             return vec![self.has(emitter, label)];
         }
-        self.consult_directory(match call {
-            ReferenceCall::Alive => None,
-            ReferenceCall::Has(label) | ReferenceCall::Of(label) => Some(label),
-        });
-        let (directory, schema) = (self.planner.directory(), &self.planner.model.schema);
         let label = match call {
-            ReferenceCall::Alive => return vec![directory.is_alive(emitter, id)],
+            ReferenceCall::Alive => {
+                self.consult_directory(None);
+                return vec![self.planner.directory().is_alive(emitter, id)];
+            }
             ReferenceCall::Has(label) => {
-                let spots = directory.find(emitter, schema, id, label);
+                let spots = self.find(emitter, id, label);
                 return vec![is_anywhere(emitter, &spots)];
             }
             ReferenceCall::Of(label) => label,
         };
-        let spots = self.follow(emitter, id, label);
-        row::decode(emitter, &schema.components[label], |emitter, word| {
-            spots.iter().fold(emitter.word(0), |found, (table, spot)| {
-                let column = column_after(schema.table(*table).components[label], word);
-                let here = spot.gather(emitter, ColumnRef { table: *table, column }, 0);
-                emitter.binary(Binary::Or, here, found)
-            })
-        })
+        let (spots, schema) = (self.follow(emitter, id, label), &self.planner.model.schema);
+        let layout = &schema.components[label];
+        let mut found = vec![emitter.word(0); layout.words()];
+        for (table, spot) in spots {
+            let first = schema.table(table).components[label];
+            let columns =
+                (0..found.len()).map(|word| ColumnRef { table, column: column_after(first, word) });
+            for (word, here) in spot.gather_each(emitter, columns).into_iter().enumerate() {
+                found[word] = emitter.binary(Binary::Or, here, found[word]);
+            }
+        }
+        row::decode(emitter, layout, |_, word| found[word])
     }
 }
 

@@ -1,11 +1,11 @@
-//! Finds the sorts whose result is the same in every tick, such as that of a network whose links never
-//! change. A world then sorts once, until the host has touched it.
+//! Finds the steps whose result is the same in every tick, such as the sort of a network whose links
+//! never change. An executor may leave them out for as long as it holds their results.
 
 use std::collections::BTreeSet;
 
-use myriad_world::plan::{Plan, Step};
+use crate::plan::{Plan, Resize, Step};
 
-/// Their positions in [`Plan::steps`].
+/// The positions of such sorts in [`Plan::steps`].
 pub fn steady_sorts(plan: &Plan) -> Vec<usize> {
     let running = || plan.steps().enumerate().skip(plan.setup.len());
     let is_steady = |&(at, step): &(usize, &Step)| {
@@ -23,11 +23,29 @@ pub fn steady_sorts(plan: &Plan) -> Vec<usize> {
     running().filter(is_steady).map(|(at, _)| at).collect()
 }
 
+/// The positions of the steps that need only run in the first of some ticks, if no step adds or
+/// removes a row, and so no table changes its size.
+pub fn steady_without_barriers(plan: &Plan) -> Vec<usize> {
+    let running = || plan.steps().enumerate().skip(plan.setup.len());
+    if running().any(|(_, step)| matches!(step, Step::Barrier(_) | Step::Host(_))) {
+        return Vec::new();
+    }
+    let resizes = || {
+        running().filter_map(
+            |(at, step)| if let Step::Resize(own) = step { Some((at, own)) } else { None },
+        )
+    };
+    let is_agreed = |own: &Resize| {
+        resizes().all(|(_, other)| other.table != own.table || other.size == own.size)
+    };
+    let resizes = resizes().filter(|(_, own)| is_agreed(own)).map(|(at, _)| at);
+    resizes.chain(steady_sorts(plan)).collect()
+}
+
 #[cfg(test)]
 mod tests {
-    use myriad_world::Model;
-
     use super::*;
+    use crate::Model;
 
     #[test]
     fn a_network_is_steady_until_a_system_changes_its_links() {

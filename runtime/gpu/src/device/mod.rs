@@ -1,13 +1,15 @@
 //! An opened device. Whatever wgpu reports of it comes out as a coded error.
 
-use std::sync::{Arc, OnceLock};
+pub mod pipelines;
+
+use std::sync::{Arc, OnceLock, RwLock};
 use std::time::Duration;
 
-use myriad_kernel::{Code, Error, Result};
+use myriad_kernel::{Error, Result};
 
-use crate::pipeline::Pipelines;
-use crate::quietly;
-use crate::storage::Clock;
+use self::pipelines::Pipelines;
+use crate::errors::{coded, failed};
+use crate::handles::poll;
 use crate::{AdapterSummary, Handles};
 
 /// How often a long wait looks up to see whether the device is still there.
@@ -17,6 +19,11 @@ pub struct Device {
     pub raw: wgpu::Device,
     pub queue: wgpu::Queue,
     pub summary: AdapterSummary,
+    pub backend: wgpu::Backend,
+    /// Whether others submit to the queue too, and so wait behind whatever is in it.
+    pub is_shared: bool,
+    /// Each submission holds it, shared.
+    pub gate: RwLock<()>,
     pub pipelines: Pipelines,
     /// Why the device is of no more use. Its loss bypasses error scopes.
     failure: Arc<OnceLock<Error>>,
@@ -26,17 +33,19 @@ impl Device {
     pub fn new(handles: &Handles) -> Self {
         let (raw, queue) = (handles.device.clone(), handles.queue.clone());
         let summary = AdapterSummary::within(&handles.adapter, &raw.limits(), raw.features());
-        Self { raw, queue, summary, pipelines: Pipelines::default(), failure: Arc::default() }
+        let (backend, (gate, pipelines, failure)) =
+            (handles.adapter.get_info().backend, Default::default());
+        Self { raw, queue, summary, backend, is_shared: true, gate, pipelines, failure }
     }
 
-    /// Hears of all the device's errors. That is for its owner to do, since each has one listener.
-    pub fn watch(self) -> Self {
+    /// Takes the device for its own, and hears of all its errors, which have one listener each.
+    pub fn owned(self) -> Self {
         let (raw, on_error, on_loss) = (&self.raw, self.failure.clone(), self.failure.clone());
         raw.on_uncaptured_error(Arc::new(move |error| drop(on_error.set(coded(error)))));
         raw.set_device_lost_callback(move |reason, message| {
             drop(on_loss.set(failed(format!("the GPU was lost ({reason:?}) {message}"))));
         });
-        self
+        Self { is_shared: false, ..self }
     }
 
     /// Runs `work`, and fails if wgpu complained of anything that it did.
@@ -70,17 +79,13 @@ impl Device {
         Ok(buffer)
     }
 
-    /// The words from one binding in a uniform buffer to the next.
-    pub fn uniform_stride(&self) -> usize {
-        self.raw.limits().min_uniform_buffer_offset_alignment.max(Clock::BYTES as u32) as usize / 4
-    }
-
     pub fn submit(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) -> Result<Submission> {
         let commands = self.checked(|| {
             let mut encoder = self.raw.create_command_encoder(&Default::default());
             record(&mut encoder);
             Ok(encoder.finish())
         })?;
+        let _passing = self.gate.read();
         self.checked(|| Ok(Submission(self.queue.submit([commands]))))
     }
 
@@ -91,14 +96,10 @@ impl Device {
                 submission_index: Some(submission.0.clone()),
                 timeout: Some(PATIENCE),
             };
-            // wgpu has no error for a device that is lost during a wait: it panics.
-            match quietly::catch(|| self.raw.poll(wait)) {
-                Ok(Ok(_)) => return self.alive(),
-                Ok(Err(wgpu::PollError::Timeout)) => {}
-                Ok(Err(error)) => return Err(failed(error.to_string())),
-                Err(_) => {
-                    return Err(self.failure.get_or_init(|| failed("the GPU was lost")).clone());
-                }
+            match poll(&self.raw, wait) {
+                Ok(true) => return self.alive(),
+                Ok(false) => {}
+                Err(error) => return Err(self.failure.get_or_init(|| error).clone()),
             }
         }
     }
@@ -135,21 +136,3 @@ impl Device {
 
 /// Work that the device has accepted, and that can therefore be waited for.
 pub struct Submission(wgpu::SubmissionIndex);
-
-pub fn failed(message: impl Into<String>) -> Error {
-    Error::new(Code::Device, message)
-        .help("run with `--device cpu`, which gives the same results, or update the GPU's driver")
-}
-
-fn coded(error: wgpu::Error) -> Error {
-    match error {
-        wgpu::Error::OutOfMemory { .. } => too_large("the GPU is out of memory"),
-        error => failed(format!("the GPU refused its work: {error}")),
-    }
-}
-
-/// The error for a batch that the device cannot hold.
-pub fn too_large(message: impl Into<String>) -> Error {
-    Error::new(Code::DeviceMemory, message)
-        .help("run smaller or fewer worlds, or run with `--device cpu`")
-}
