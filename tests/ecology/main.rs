@@ -4,3 +4,4 @@ mod genesis;
 mod lineage;
 mod map_elites;
 mod parts;
+mod parts_of_descent;

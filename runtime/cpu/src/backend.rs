@@ -18,6 +18,7 @@ use crate::compiler::Compiler;
 use crate::libraries::Libraries;
 use crate::prelude::abi::MOST_LANES;
 use crate::program::Program;
+use crate::spare::Spare;
 use crate::storage::Storage;
 use crate::team::USUAL_CHUNK_ROWS;
 
@@ -96,7 +97,12 @@ impl Backend for Cpu {
         if let Some(layout) = Layout::of(plan) {
             return 4 * layout.columns() as u64;
         }
-        Storage::bytes(plan, room, self.chunk_rows.unwrap_or(USUAL_CHUNK_ROWS))
+        Storage::bytes(
+            plan,
+            room,
+            Spare::words(plan, room),
+            self.chunk_rows.unwrap_or(USUAL_CHUNK_ROWS),
+        )
     }
 
     fn start(&self, plan: Arc<Plan>, worlds: &[Founding]) -> Result<Box<dyn Executor>> {

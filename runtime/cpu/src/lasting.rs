@@ -18,8 +18,7 @@ impl Lasting {
         let steps = Vec::from_iter(plan.steps());
         let loops =
             steps.iter().enumerate().filter_map(|(at, step)| Some(at - step.repeat()?.length));
-        let entries =
-            Vec::from_iter(loops.chain([plan.setup.len(), plan.setup.len() + plan.tick.len()]));
+        let entries = Vec::from_iter(loops.chain([plan.tick_steps().start, plan.tick_steps().end]));
         let (mut lasting, mut written) = (BTreeSet::new(), BTreeSet::new());
         for (at, step) in steps.iter().enumerate() {
             if entries.contains(&at) || may_stop(plan, step) {

@@ -8,7 +8,7 @@ use myriad_world::plan::{Index, Plan, Step};
 use crate::column::Column;
 use crate::generate::Binding;
 use crate::index::Workspace;
-use crate::storage::{indexes, padded_rows};
+use crate::storage::padded_rows;
 use crate::{join, sort};
 
 #[derive(Default)]
@@ -34,7 +34,7 @@ impl Spare {
     /// The words that each column needs: those of the workspaces, and then the other two.
     pub fn words(plan: &Plan, room: &Room) -> impl Iterator<Item = u64> {
         let most = |table: fn(&Index) -> TableId| {
-            indexes(plan).map(|index| padded_rows(room, table(index).index())).max().unwrap_or(0)
+            plan.indexes().map(|index| padded_rows(room, table(index).index())).max().unwrap_or(0)
         };
         let (cells, members) = (most(|index| index.count.table), most(|index| index.members));
         let sorted = plan.steps().filter_map(|step| match step {

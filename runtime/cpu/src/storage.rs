@@ -1,6 +1,6 @@
 //! All the memory of one world, and how much of it a given room takes.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::mem::{swap, take};
 use std::ops::Range;
 use std::sync::Arc;
@@ -8,13 +8,12 @@ use std::sync::Arc;
 use myriad_kernel::Result;
 use myriad_kernel::ir::{Bound, ColumnId, ColumnRef, QueueId, TableId};
 use myriad_world::executor::{Books, Room};
-use myriad_world::plan::{Index, Plan, Step};
+use myriad_world::plan::Plan;
 
 use crate::column::{Column, Pages};
-use crate::generate::Binding;
+use crate::generate::{Binding, count_columns};
 use crate::lasting::Lasting;
 use crate::prelude::abi::MOST_LANES;
-use crate::spare::Spare;
 
 #[derive(Default)]
 pub struct Storage {
@@ -187,13 +186,18 @@ impl Storage {
     }
 
     /// The most memory that a world with this room takes, also while it grows to it.
-    pub fn bytes(plan: &Plan, room: &Room, chunk_rows: usize) -> u64 {
+    pub fn bytes(
+        plan: &Plan,
+        room: &Room,
+        spare_words: impl Iterator<Item = u64>,
+        chunk_rows: usize,
+    ) -> u64 {
         /// A world's own structure, with its books and its report.
         const PER_WORLD: u64 = 1024;
         /// A list's structure, or a chunk's part of a list with its total.
         const PER_PART: u64 = 96;
         let sizes = layout(plan, room).into_iter().map(|(_, words)| words);
-        let sizes = sizes.chain(Spare::words(plan, room)).map(Column::bytes);
+        let sizes = sizes.chain(spare_words).map(Column::bytes);
         // A column that grows is there twice for a moment.
         let (all, largest) = sizes.fold((0, 0), |(all, most), size| (all + size, size.max(most)));
         let chunks = room.rows.iter().max().map_or(0, |rows| *rows as usize / chunk_rows) + 1;
@@ -236,16 +240,4 @@ fn layout(plan: &Plan, room: &Room) -> Vec<(Place, u64)> {
         bind(Binding::SmallCounts(count), rows(count.table.index()) / 4);
     }
     columns
-}
-
-/// The columns in which indexes count.
-pub fn count_columns(plan: &Plan) -> BTreeSet<ColumnRef> {
-    indexes(plan).map(|index| index.count).collect()
-}
-
-pub fn indexes(plan: &Plan) -> impl Iterator<Item = &Index> {
-    plan.steps().filter_map(|step| match step {
-        Step::Index(index) => Some(index),
-        _ => None,
-    })
 }

@@ -82,13 +82,6 @@ impl World {
         self.storage.tables[WORLD_TABLE.index()][column.index()][0]
     }
 
-    /// Its books as others see them, in which derived tables are empty.
-    fn public_books(&self, plan: &Plan) -> Books {
-        let tables = self.books.rows.iter().zip(&plan.tables);
-        let rows = tables.map(|(rows, table)| if table.is_derived { 0 } else { *rows });
-        Books { rows: rows.collect(), ..self.books }
-    }
-
     fn has_stopped(&self, plan: &Plan) -> bool {
         self.resume_at.is_none() && plan.stop.is_some_and(|column| self.total(column) != 0)
     }
@@ -101,7 +94,7 @@ impl World {
         });
         State {
             tick: self.tick,
-            books: self.public_books(plan),
+            books: self.books.public(plan),
             tables: tables.collect(),
             free: self.storage.free.as_chunks().0[..self.books.free as usize].into(),
         }
@@ -141,7 +134,7 @@ impl World {
             self.sorted.clear();
         }
         self.has_faulted = status == Status::Faulted;
-        Ok(Report { status, tick: self.tick, books: self.public_books(&program.plan), ..report })
+        Ok(Report { status, tick: self.tick, books: self.books.public(&program.plan), ..report })
     }
 
     fn serve(
@@ -158,7 +151,7 @@ impl World {
         let fits = self.books.rows.iter().zip(&self.room.rows).all(|(rows, room)| rows <= room);
         assert!(fits, "a world has room for its rows");
         let plan = &program.plan;
-        let tick = plan.setup.len()..plan.setup.len() + plan.tick.len();
+        let tick = plan.tick_steps();
         match lease {
             Lease::Setup if self.is_set_up => {}
             Lease::Setup => {
@@ -192,8 +185,7 @@ impl World {
         report: &mut Report,
     ) -> Result<(), Status> {
         let plan = &program.plan;
-        let first = plan.setup.len() + plan.tick.len();
-        self.run_steps(program, first..first + plan.measure.len(), false, team, report)?;
+        self.run_steps(program, plan.measure_steps(), false, team, report)?;
         report.readings.extend(plan.readings.iter().map(|column| self.total(*column)));
         Ok(())
     }

@@ -5,36 +5,10 @@ use std::fmt;
 /// A result whose error is the ledger's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-macro_rules! codes {
-    ($($variant:ident = $text:literal: $meaning:literal => $remedy:literal,)*) => {
-        /// What kind of refusal it is. The text of a code never changes.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub enum Code {
-            $(#[doc = $meaning] $variant,)*
-        }
+myriad_codes::codes! {
+    /// What kind of refusal it is.
+    Code;
 
-        impl Code {
-            /// Every code.
-            pub const ALL: &[Code] = &[$(Code::$variant),*];
-
-            /// The code as it is printed, such as `E_LEDGER_REPLAY`.
-            pub fn as_str(self) -> &'static str {
-                match self {
-                    $(Code::$variant => $text,)*
-                }
-            }
-
-            /// What to do about it.
-            pub fn remedy(self) -> &'static str {
-                match self {
-                    $(Code::$variant => $remedy,)*
-                }
-            }
-        }
-    };
-}
-
-codes! {
     Malformed = "E_LEDGER_MALFORMED": "A proposal, a name or a receipt is not well formed."
         => "build it with `Draft`, and pass its bytes on unchanged",
     Limit = "E_LIMIT": "Something is past a stated limit."
@@ -67,12 +41,6 @@ codes! {
         => "use another copy",
     Format = "E_SNAPSHOT_FORMAT": "A ledger is in a newer format than this release reads."
         => "use a newer release",
-}
-
-impl fmt::Display for Code {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.as_str())
-    }
 }
 
 /// A refusal. Whatever was refused has changed nothing.

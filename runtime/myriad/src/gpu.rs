@@ -9,7 +9,10 @@ use myriad_kernel::{Code, Error, Result};
 use myriad_world::executor::{Backend, DevicePiece};
 use myriad_world::{self_test, self_test_key};
 
-use crate::runtime::{Device, Opened, Options, Tuning};
+use crate::opened::Opened;
+use crate::options::Device;
+use crate::options::Options;
+use crate::options::Tuning;
 
 /// Some bytes of a buffer on a GPU.
 #[derive(Clone, Debug)]

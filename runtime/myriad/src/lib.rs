@@ -20,6 +20,8 @@
 pub mod experiment;
 #[cfg(feature = "gpu")]
 mod gpu;
+mod opened;
+mod options;
 mod recovery;
 mod runtime;
 mod simulation;
@@ -45,7 +47,8 @@ pub use myriad_world::{
     OnFailure, Outcome, Parameters, Reason, Start, Starts, Storage, TableView, Visibility,
     WritePolicy, explain, lineage, projection, scene, stats, trace,
 };
-pub use runtime::{Device, Options, Runtime, Tuning};
+pub use options::{Device, Options, Tuning};
+pub use runtime::Runtime;
 pub use simulation::{Simulation, StepTime};
 pub use steward::{Appointment, Sheet, Steward};
 pub use trials::Trial;

@@ -1,125 +1,27 @@
 //! Chooses and opens a device.
 
-use std::fmt;
 use std::path::Path;
-use std::str::FromStr;
 use std::sync::Arc;
 
-use myriad_cpu::{Cpu, CpuOptions, Lanes};
+use myriad_cpu::{Cpu, CpuOptions};
 use myriad_kernel::ir::Profile;
 use myriad_kernel::{Code, Error, Result};
 use myriad_recipe::Cancellation;
 use myriad_world::executor::Backend;
 use myriad_world::explain::Explanation;
 use myriad_world::snapshot::Snapshot;
-use myriad_world::{
-    Authority, Finding, Limits, MOST_WORLDS, Mismatch, Model, Parity, Reference, Start, Starts,
-};
+use myriad_world::{Finding, Limits, Mismatch, Model, Parity, Reference, Start};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
 #[cfg(feature = "gpu")]
 use crate::gpu::open as open_gpu;
-use crate::{Appointment, Simulation};
+use crate::opened::Opened;
+use crate::options::{Device, Options, Tuning};
 
 const MOST_THREADS: usize = 1024;
 /// A kernel keeps its local arrays on the stack, for every lane. Untouched pages cost nothing.
 const WORKER_STACK_BYTES: usize = 64 << 20;
-
-/// Where systems run. All give the same bits.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Device {
-    /// A hardware GPU that passes the self-test if there is one, and otherwise the CPU.
-    #[default]
-    Auto,
-    /// A GPU, through wgpu. A software driver will do.
-    Gpu,
-    /// SIMD code that `rustc` builds for this CPU.
-    Cpu,
-    /// A slow, plain interpreter: the definition of right.
-    Reference,
-}
-
-impl Device {
-    /// Every device.
-    pub const ALL: [Self; 4] = [Self::Auto, Self::Gpu, Self::Cpu, Self::Reference];
-
-    /// Its name on the command line.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Auto => "auto",
-            Self::Gpu => "gpu",
-            Self::Cpu => "cpu",
-            Self::Reference => "reference",
-        }
-    }
-}
-
-impl fmt::Display for Device {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl FromStr for Device {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        let unknown = || {
-            Error::new(Code::Usage, format!("there is no device `{name}`"))
-                .suggest(name, Self::ALL.map(Self::name))
-        };
-        Self::ALL.into_iter().find(|device| device.name() == name).ok_or_else(unknown)
-    }
-}
-
-/// How to run. No option changes a result.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// Where systems run.
-    pub device: Device,
-    /// The GPU to use, as a position among the adapters. By default, the best.
-    pub adapter: Option<usize>,
-    /// The CPU threads to use. By default, one for each core.
-    pub threads: Option<usize>,
-    /// The most bytes that one simulation's worlds may take. By default, three quarters of the
-    /// machine's memory, or of its control group's if that is less.
-    pub memory_limit: Option<u64>,
-    /// Whether a lost or full GPU is an error. By default the run goes on elsewhere, with a notice.
-    pub stays_on_device: bool,
-    /// A device of the caller's own, to use in place of opening one.
-    #[cfg(feature = "gpu")]
-    pub shared_gpu: Option<crate::Handles>,
-    /// The stewards that models may name.
-    pub stewards: &'static [Appointment],
-    /// Tells stewards to give up a turn that is under way. The tick before it is then rejected.
-    pub cancellation: Cancellation,
-    /// What the runtime otherwise chooses for itself.
-    pub tuning: Tuning,
-}
-
-/// Overrides for tests and experiments with speed.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Tuning {
-    /// The rows in a chunk, a power of two.
-    pub chunk_rows: Option<u32>,
-    /// The ticks that a device runs between commits.
-    pub lease_ticks: Option<u32>,
-    /// The least ticks between checkpoints in memory.
-    pub checkpoint_ticks: Option<u32>,
-    /// The most bytes in one GPU buffer.
-    pub binding_limit: Option<u64>,
-    /// The CPU's instruction set.
-    pub lanes: Option<Lanes>,
-    /// Whether a GPU takes the self-test even if it has passed before.
-    pub repeats_self_test: bool,
-}
-
-impl From<Device> for Options {
-    fn from(device: Device) -> Self {
-        Self { device, ..Self::default() }
-    }
-}
 
 /// An open device with its threads, on which simulations start. Cloning it is cheap.
 #[derive(Clone)]
@@ -129,16 +31,6 @@ pub struct Runtime {
     pub(crate) limits: Limits,
     pub(crate) options: Options,
     notices: Vec<String>,
-}
-
-#[derive(Clone)]
-pub(crate) struct Opened {
-    pub device: Device,
-    pub backend: Arc<dyn Backend>,
-    /// Empty for the reference.
-    pub description: String,
-    /// Why it may not run the strict profile.
-    pub strict_refusal: Option<Error>,
 }
 
 impl Runtime {
@@ -230,53 +122,10 @@ impl Runtime {
         &self.notices
     }
 
-    /// Founds a world for each start, to be stepped together, and runs their init functions.
-    pub fn start(
-        &self,
-        model: &Model,
-        starts: impl IntoIterator<Item = Start>,
-    ) -> Result<Simulation> {
-        let starts: Starts = starts.into_iter().take(MOST_WORLDS + 1).collect();
-        if model.steward().is_some() {
-            return Simulation::start_stewarded(self, model, &starts);
-        }
-        Simulation::begin(self, 0, |runtime| {
-            Authority::new(model, runtime.backend_for(model)?, starts.iter(), runtime.limits)
-        })
-    }
-
     /// Reads a snapshot's file, with this runtime's threads and within its memory limit.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Snapshot<'static>> {
         let path = path.as_ref();
         self.pool.install(|| Snapshot::load(path, self.limits.memory))
-    }
-
-    /// Checks a snapshot in full, and goes on from it with the model that it holds.
-    ///
-    /// ```
-    /// use myriad::{Device, Model, Runtime};
-    ///
-    /// let (runtime, model) = (Runtime::open(&Device::Cpu.into())?, Model::load("microbes")?);
-    /// let mut first = runtime.start(&model, [model.start(1)])?;
-    /// first.step(10)?;
-    /// let mut second = Runtime::open(&Device::Reference.into())?.resume(&first.snapshot()?)?;
-    /// first.step(5)?;
-    /// second.step(5)?;
-    /// assert_eq!(first.digests()?, second.digests()?);
-    /// # Ok::<(), myriad::Error>(())
-    /// ```
-    pub fn resume(&self, snapshot: &Snapshot) -> Result<Simulation> {
-        self.resume_model(&snapshot.model()?, snapshot)
-    }
-
-    /// As [`Runtime::resume`], where the snapshot's model is already compiled.
-    pub fn resume_model(&self, model: &Model, snapshot: &Snapshot) -> Result<Simulation> {
-        if model.steward().is_some() {
-            return Simulation::resume_stewarded(self, model, snapshot);
-        }
-        Simulation::begin(self, snapshot.tick, |runtime| {
-            Authority::resume(model, runtime.backend_for(model)?, snapshot, runtime.limits)
-        })
     }
 
     /// Runs one world here and on `trusted`, and compares them after each of `ticks` ticks.

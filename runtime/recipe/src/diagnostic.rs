@@ -6,30 +6,10 @@ use std::ops::{Deref, Range};
 /// The most choices that a remedy lists.
 const MOST_CHOICES: usize = 20;
 
-macro_rules! codes {
-    ($($variant:ident = $text:literal: $meaning:literal,)*) => {
-        /// What kind of thing is wrong. Codes sort as their texts do, which never change.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[non_exhaustive]
-        pub enum Code {
-            $(#[doc = $meaning] $variant,)*
-        }
+myriad_codes::codes! {
+    /// What kind of thing is wrong. Codes sort as their texts do.
+    Code;
 
-        impl Code {
-            /// Every code, in order.
-            pub const ALL: &[Code] = &[$(Code::$variant),*];
-
-            /// The code as it is printed, such as `E_RECIPE_CYCLE`.
-            pub fn as_str(self) -> &'static str {
-                match self {
-                    $(Code::$variant => $text,)*
-                }
-            }
-        }
-    };
-}
-
-codes! {
     Adapter = "E_RECIPE_ADAPTER": "The adapter cannot compile a node, or link the plan.",
     Arity = "E_RECIPE_ARITY": "An input has too few or too many edges.",
     Audience = "E_RECIPE_AUDIENCE": "A node needs another that its audience may not see.",
@@ -46,12 +26,6 @@ codes! {
     Type = "E_RECIPE_TYPE": "A value or a port has the wrong type.",
     UnknownKey = "E_RECIPE_UNKNOWN_KEY": "A key means nothing.",
     UnknownName = "E_RECIPE_UNKNOWN_NAME": "There is no such kind, node, port or parameter.",
-}
-
-impl fmt::Display for Code {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.as_str())
-    }
 }
 
 /// One thing that is wrong.

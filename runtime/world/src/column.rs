@@ -9,6 +9,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use memmap2::MmapMut;
 use myriad_kernel::{Code, Error, Result};
 
+/// The rows in a chunk: the unit in which changes are noted, and rows go to and from a device.
+pub(crate) const CHUNK_ROWS: usize = 1024;
 /// The words in the widest vector of any CPU.
 pub const VECTOR_WORDS: usize = 16;
 

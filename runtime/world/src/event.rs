@@ -1,8 +1,7 @@
 //! What systems tell the host.
 
+use crate::compiled::Model;
 use myriad_kernel::Layout;
-
-use crate::model::Model;
 
 /// One call of `emit_E`, from a committed tick.
 #[derive(Clone, Debug)]

@@ -5,12 +5,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use myriad_kernel::ir::{ColumnRef, QueueId, TableId};
-use myriad_kernel::{Error, Result};
+use myriad_kernel::{Error, Fault, Result};
 
-use crate::Starts;
 use crate::column::Column;
+use crate::model::Starts;
+pub use crate::plan::Books;
 use crate::plan::Plan;
-pub use crate::reference::FirstFault;
 use crate::trace::Tracer;
 
 /// A device that can run plans.
@@ -191,15 +191,6 @@ pub struct Standing<'a> {
     pub constants: &'a [u32],
 }
 
-impl Books {
-    /// Takes the host's counts, and keeps the sizes of derived tables.
-    pub fn follow(&mut self, plan: &Plan, hosts: &Books) {
-        let tables = self.rows.iter_mut().zip(&hosts.rows).zip(&plan.tables);
-        tables.filter(|(_, table)| !table.is_derived).for_each(|((own, rows), _)| *own = *rows);
-        (self.slots, self.free) = (hosts.slots, hosts.free);
-    }
-}
-
 /// How one world begins.
 #[derive(Clone, Debug)]
 pub struct Founding {
@@ -221,17 +212,6 @@ impl Founding {
         };
         worlds.map(seeded).collect()
     }
-}
-
-/// The counts that describe a world's structure.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Books {
-    /// The rows of each table.
-    pub rows: Vec<u32>,
-    /// How many slots have ever been issued. The next fresh one has this number.
-    pub slots: u32,
-    /// How many ids wait in the free list.
-    pub free: u32,
 }
 
 /// What a world may use without asking. An executor never goes past it, whatever it has to spare.
@@ -399,4 +379,15 @@ impl std::ops::Add for Traffic {
             column_bytes_read: self.column_bytes_read + other.column_bytes_read,
         }
     }
+}
+
+/// The first fault of a world, by pass and then by row.
+#[derive(Clone, Debug)]
+pub struct FirstFault {
+    /// The pass, as a position in [`Plan::steps`].
+    pub(crate) step: usize,
+    pub(crate) row: u32,
+    /// The first two columns of the row, which in a table of entities are its id.
+    pub(crate) id: [u32; 2],
+    pub(crate) fault: Fault,
 }

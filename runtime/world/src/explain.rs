@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::model::Model;
+use crate::compiled::Model;
 use crate::model::manifest::System;
 use crate::model::order;
 use crate::model::policy::{Budget, Class, Mode, OnFailure};

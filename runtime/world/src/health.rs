@@ -3,8 +3,8 @@
 use myriad_kernel::Result;
 use serde::Serialize;
 
+use crate::compiled::Model;
 use crate::executor::State;
-use crate::model::Model;
 use crate::model::bookkeeping;
 use crate::model::policy::OnFailure;
 use crate::plan::WORLD_TABLE;

@@ -79,7 +79,7 @@ impl Join {
     /// Whether the steps between the two neither change the first side nor ask for an answer.
     fn first_can_wait(&self, plan: &Plan) -> bool {
         let [first, second] = self.positions;
-        let phases = [plan.setup.len(), plan.setup.len() + plan.tick.len()];
+        let phases = [plan.tick_steps().start, plan.tick_steps().end];
         let ranks: Vec<_> = self.ranks().collect();
         let is_harmless = |step: &Step| {
             matches!(step, Step::Pass(pass) if pass.table != self.sides[0].members)

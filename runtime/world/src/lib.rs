@@ -7,6 +7,7 @@ extern crate self as myriad;
 mod authority;
 mod bandwidth;
 pub mod column;
+mod compiled;
 mod digest;
 pub mod ecs;
 mod event;
@@ -16,6 +17,7 @@ mod health;
 mod history;
 pub mod join;
 pub mod lineage;
+mod measurement;
 mod metrics;
 mod model;
 mod numerics;
@@ -32,23 +34,27 @@ pub mod snapshot;
 pub mod stats;
 pub mod steady;
 mod tidy;
+mod timeline;
 pub mod trace;
 
-pub use authority::{
-    Authority, Limits, MOST_WORLDS, Outcome, Start, Starts, check_rewind, pool, tick_after,
-};
+pub use authority::{Authority, Limits, Outcome, check_rewind, pool, tick_after};
+pub use compiled::{Model, ModelCompiler};
 pub use digest::Digest;
 pub use event::Event;
 pub use health::Health;
 pub use history::History;
-pub use metrics::{Measurement, MetricValue};
+pub use measurement::Measurement;
+pub use metrics::MetricValue;
 pub use model::components::{Metadata, Storage, Visibility, WritePolicy};
 pub use model::policy::{Budget, Class, OnFailure};
-pub use model::{InputFile, Model, ModelCompiler, ModelFiles, Parameters, read_source, toml_error};
+pub use model::{
+    InputFile, MOST_WORLDS, ModelFiles, Parameters, Start, Starts, read_source, toml_error,
+};
 pub use numerics::{Finding, check_numerics};
 pub use parity::{Difference, Mismatch, Parity};
 pub use per_world::PerWorld;
+pub use plan::tree_sum;
 pub use planner::{Loss, Reason};
-pub use reference::{Hostile, Reference, tree_sum};
+pub use reference::{Hostile, Reference};
 pub use self_test::{self_test, self_test_key};
 pub use tidy::{Columns, GridView, TableView};

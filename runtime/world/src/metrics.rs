@@ -7,10 +7,7 @@ use myriad_kernel::ir::TableId;
 use myriad_kernel::{Code, Error, Result, Scalar};
 use serde::Serialize;
 
-use crate::event::Event;
-use crate::executor::Books;
-use crate::model::Model;
-use crate::reference::tree_sum;
+use crate::plan::tree_sum;
 
 /// Signed words are summed with this added, so that they are unsigned.
 const SIGN: u32 = 1 << 31;
@@ -54,33 +51,6 @@ impl fmt::Display for MetricValue {
     }
 }
 
-/// The metrics of every world at one tick.
-#[derive(Clone, Debug)]
-pub struct Measurement {
-    model: Model,
-    /// How many ticks have run.
-    pub tick: u32,
-    /// For each world, the values in the order of [`Model::metric_names`]. In the measurement
-    /// of a tick that a stopped world did not run, it has none.
-    pub worlds: Vec<Vec<MetricValue>>,
-    /// In the measurement of a tick, its events: by world, system, kind, event and row.
-    pub events: Vec<Event>,
-}
-
-impl Measurement {
-    pub(crate) fn new(model: &Model, tick: u32, worlds: Vec<Vec<MetricValue>>) -> Self {
-        Self { model: model.clone(), tick, worlds, events: Vec::new() }
-    }
-
-    /// One world's value of a metric. `None` if it is absent, or there is no such world or metric.
-    pub fn get(&self, world: usize, metric: &str) -> Option<f64> {
-        self.worlds
-            .get(world)?
-            .get(self.model.metric_names().position(|name| name == metric)?)?
-            .number()
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Statistic {
     Count,
@@ -118,13 +88,6 @@ pub(crate) struct Part {
     /// How many rows met the condition. Without one, the books know.
     pub count: Option<usize>,
     pub values: Vec<usize>,
-}
-
-impl Model {
-    /// Its metrics, from the readings of a world that has these books.
-    pub(crate) fn evaluate(&self, readings: &[u32], books: &Books) -> Result<Vec<MetricValue>> {
-        self.metrics().iter().map(|metric| metric.evaluate(readings, &books.rows)).collect()
-    }
 }
 
 impl Metric {

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use myriad_kernel::{Location, Result};
 
-use crate::authority::{Authority, Limits, Start};
+use crate::authority::{Authority, Limits};
+use crate::compiled::Model;
 use crate::executor::Backend;
-use crate::model::Model;
+use crate::model::Start;
 use crate::planner::{Loss, Variant};
 
 /// A place in a model where amounts vanished.

@@ -6,8 +6,8 @@ use myriad_kernel::Result;
 use myriad_shaders::{LIBRARY, SELF_TEST, engine};
 
 use crate::authority::Limits;
+use crate::compiled::Model;
 use crate::executor::Backend;
-use crate::model::Model;
 use crate::parity::{Mismatch, Parity};
 use crate::reference::Reference;
 

@@ -5,7 +5,7 @@ use std::fmt;
 use bytesize::ByteSize;
 use serde::Serialize;
 
-use crate::ecs::CHUNK_ROWS;
+use crate::column::CHUNK_ROWS;
 
 /// Below this share of its rows, a column is better kept another way.
 const LEAST_OCCUPANCY: f64 = 0.05;

@@ -124,12 +124,6 @@ impl TableView {
         self.model.declarations().schema.table(self.table)
     }
 
-    /// The fields and the flags of components, without the runtime's own books. Only those have a space.
-    fn fields(&self) -> impl Iterator<Item = &Field> {
-        let is_shown = |field: &&Field| !field.path.contains(' ') || field.path.starts_with("has ");
-        self.schema().fields.iter().filter(is_shown)
-    }
-
     /// A cell's coordinates, the fields, and for each place on a raster its map coordinates.
     pub fn columns(&self) -> Columns {
         let axes = match self.schema().role {
@@ -138,7 +132,10 @@ impl TableView {
         };
         let along =
             ["x", "y", "z"][..axes].iter().map(|axis| (axis.to_string(), CellType::Integer));
-        let fields = self.fields().map(|field| (field.path.clone(), cell_type(field.scalar)));
+        let fields = self
+            .model
+            .shown_fields(self.table)
+            .map(|field| (field.path.clone(), cell_type(field.scalar)));
         let on_map = self.placements.iter().flat_map(|placement| {
             let first = placement.fields.first().map_or("x", |field| &field.path);
             let stem =
@@ -161,7 +158,8 @@ impl TableView {
         // Each field, with the flag that says whether a row has its component.
         let flag =
             |field: &Field| Some(schema.optional.get(field.path.split_once('.')?.0)?.0.index());
-        let fields: Vec<_> = self.fields().map(|field| (field, flag(field))).collect();
+        let fields: Vec<_> =
+            self.model.shown_fields(self.table).map(|field| (field, flag(field))).collect();
         let mut cells = Vec::new();
         for row in 0..state.books.rows[self.table.index()] {
             let word = |column: usize| columns[column][row as usize];
@@ -231,7 +229,8 @@ impl GridView {
         let mut known = Vec::new();
         for grid in model.declarations().schema.grids.iter().filter(|grid| grid.size.len() == 2) {
             let grid = TableView::new(model, &grid.name)?;
-            let numbers = grid.fields().filter(|field| field.scalar != Scalar::Entity);
+            let numbers =
+                model.shown_fields(grid.table).filter(|field| field.scalar != Scalar::Entity);
             known.extend(numbers.map(|field| Self { grid: grid.clone(), field: field.clone() }));
         }
         known.iter().find(|view| view.field.path == path).cloned().ok_or_else(|| {

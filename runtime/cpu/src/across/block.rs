@@ -72,7 +72,7 @@ impl Bench<'_> {
             words.copy_to(self.column_mut(at));
         }
         let plan = &self.program.plan;
-        let tick = plan.setup.len()..plan.setup.len() + plan.tick.len();
+        let tick = plan.tick_steps();
         match lease {
             Lease::Setup => {
                 self.wake(|status| status == FRESH);
@@ -154,8 +154,7 @@ impl Bench<'_> {
 
     fn measure(&mut self, reports: &mut [Report]) {
         let plan = &self.program.plan;
-        let first = plan.setup.len() + plan.tick.len();
-        self.run(first..first + plan.measure.len());
+        self.run(plan.measure_steps());
         let columns = Vec::from_iter(plan.readings.iter().map(|at| self.column(at.index())));
         for (world, status) in self.column(self.layout.status).iter().enumerate() {
             if *status == RUNNING {

@@ -11,8 +11,7 @@ use myriad_world::plan::{Pass, Plan};
 use super::stages::{Stage, stages};
 use super::sweep::SweptRow;
 use super::wide::Wide;
-use super::{Binding, Signature, Text, Total, is_grid};
-use crate::storage::count_columns;
+use super::{Binding, Signature, Text, Total, count_columns, is_grid};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {

@@ -13,6 +13,8 @@ mod sums;
 mod sweep;
 mod wide;
 
+use std::collections::BTreeSet;
+
 use myriad_kernel::ir::{Bound, ColumnId, ColumnRef, QueueId, TableId};
 use myriad_kernel::{Result, passes};
 use myriad_world::plan::{Output, Pass, Plan, Step};
@@ -107,6 +109,11 @@ pub fn library_source(functions: &[&Text], lanes: Lanes) -> String {
         (!text.is_empty()).then(|| prelude::module(lanes, searches, &text))
     };
     [false, true].into_iter().filter_map(module).collect()
+}
+
+/// The columns in which indexes count.
+pub fn count_columns(plan: &Plan) -> BTreeSet<ColumnRef> {
+    plan.indexes().map(|index| index.count).collect()
 }
 
 /// Whether a pass runs over rows that stay in their places, and so mostly read their neighbours.

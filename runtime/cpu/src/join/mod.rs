@@ -12,7 +12,6 @@ use myriad_world::join::{Join, partner};
 use myriad_world::plan::{Index, Plan};
 
 use crate::index::{Counts, Task, Written};
-use crate::storage::indexes;
 use crate::team::Team;
 use crate::world::World;
 use cell_set::{CellSet, Numbering};
@@ -27,7 +26,7 @@ pub fn spare_words(plan: &Plan, rows: impl Fn(usize) -> u64) -> Option<u64> {
         let members = rows(index.members.index()) + rows(other.members.index());
         Some(CONTENDER_WORDS as u64 * members + CellSet::words(rows(index.count.table.index())))
     };
-    indexes(plan).filter_map(words).max()
+    plan.indexes().filter_map(words).max()
 }
 
 impl World {

@@ -132,8 +132,8 @@ fn thousands_of_worlds_share_the_dispatches_of_one() {
         twin.compare(0..worlds.len());
         (after.dispatches - before.dispatches, after.waits - before.waits)
     });
-    // Only their scans are longer: by one dispatch for the buckets, and two for the running total.
-    assert_eq!([one, thousands], [(2 * 11, 1), (2 * 14, 1)]);
+    // The resize runs once. Only their scans are longer: by one dispatch for the buckets, and two for the running total.
+    assert_eq!([one, thousands], [(2 * 11 - 1, 1), (2 * 14 - 1, 1)]);
 }
 
 #[test]

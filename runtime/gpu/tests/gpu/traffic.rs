@@ -64,7 +64,7 @@ fn the_bundled_models_take_no_more_dispatches_than_documented() {
         ("microbes", &[], [4, 7]),
         ("life", &[("size", 64)], [2, 5]),
         ("circles", &[("width", 6)], [6, 9]),
-        ("epidemic", &[], [11, 14]),
+        ("epidemic", &[("infectious_days", 1000)], [11, 14]),
     ];
     for (name, settings, documented) in models {
         let mut run = start(&gpu, name, 1, settings);

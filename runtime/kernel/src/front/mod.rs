@@ -11,7 +11,7 @@ mod source;
 mod tokens;
 
 pub(crate) use constants::{OPAQUE_FIXED_ONE, OPAQUE_ONE};
-pub use layout::{Field, Layout, Scalar};
+pub use layout::{Field, Layout, is_within};
 pub(crate) use layout::{Numeric, Words};
 pub(crate) use library::library;
 pub use library::library_exports;

@@ -9,8 +9,9 @@ use myriad_formats::unwritable;
 use myriad_kernel::Result;
 use myriad_world::pool::{Job, Origin};
 
-use super::journal::{Done, Journal, Shard};
+use super::journal::{Done, Journal};
 use super::runner::Runner;
+use super::shard::Shard;
 use super::sweep::Sweep;
 use crate::{Runtime, Snapshot};
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use myriad_formats::{CellType, TableOptions, Wanted, read_table};
-use myriad_kernel::{Code, Error, Result};
+use myriad_kernel::{Code, Error, Result, is_within};
 use myriad_world::Parameters;
 use serde::{Deserialize, Serialize};
 use toml::Value;
@@ -72,14 +72,11 @@ pub(super) fn factors(experiment: &Experiment, base: &Parameters) -> Result<Vec<
     let rows = experiment.design.iter().map(|design| from_file(design, base));
     let factors: Vec<Factor> = lists.chain(cube).chain(rows).collect::<Result<_>>()?;
     // A vector that is set whole may have one of its parts varied, but no part has two factors.
-    let overlap = |a: &str, b: &str| {
-        a.strip_prefix(b).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
-    };
     let varied: Vec<&String> = factors.iter().flat_map(|factor| &factor.names).collect();
     for (at, name) in varied.iter().enumerate() {
         let is_varied =
-            varied[..at].iter().any(|other| overlap(name, other) || overlap(other, name));
-        if is_varied || experiment.set.keys().any(|other| overlap(other, name)) {
+            varied[..at].iter().any(|other| is_within(name, other) || is_within(other, name));
+        if is_varied || experiment.set.keys().any(|other| is_within(other, name)) {
             return Err(twice(name));
         }
     }

@@ -25,15 +25,16 @@ mod merge;
 mod provenance;
 mod runner;
 mod running;
+mod shard;
 mod stop;
 mod sweep;
 mod tables;
 
 pub use design::Factor;
 pub use file::Experiment;
-pub use journal::Shard;
 pub use manifest::RunManifest;
 pub use merge::{RunResult, Tally, ranges};
 pub use provenance::Provenance;
 pub use running::Watcher;
+pub use shard::Shard;
 pub use sweep::Sweep;

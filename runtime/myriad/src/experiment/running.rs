@@ -8,9 +8,10 @@ use myriad_kernel::{Code, Error, Result};
 use myriad_world::pool::{Ended, Job, Listener, Origin, Pool, Protocol};
 use myriad_world::{Event, MetricValue, Parameters, Start};
 
-use super::journal::{End, Journal, Shard};
+use super::journal::{End, Journal};
 use super::provenance::VERSION;
 use super::runner::{InTurn, Runner};
+use super::shard::Shard;
 use super::stop;
 use super::sweep::{self, Sweep};
 use crate::recovery::Recovery;

@@ -1,6 +1,7 @@
 //! Running worlds.
 
 mod reading;
+mod starting;
 mod stewarded;
 
 use std::collections::BTreeMap;

@@ -7,6 +7,7 @@ use myriad_kernel::{Code, Error, Result};
 use myriad_world::Start;
 use myriad_world::ecs::World;
 use myriad_world::executor::State;
+use myriad_world::lineage::id_of;
 
 use super::{Simulation, Worlds, each};
 use crate::Sheet;
@@ -60,10 +61,7 @@ impl Simulation {
             .model()
             .clone()
             .pairs(kind, "id", |column| self.words(world, column, 0..usize::MAX))?;
-        Ok(pairs
-            .into_iter()
-            .map(|[slot, generation]| u64::from(generation) << 32 | u64::from(slot))
-            .collect())
+        Ok(pairs.into_iter().map(|[slot, generation]| id_of(slot, generation)).collect())
     }
 
     /// Each scalar of one row with its value, as a user reads it, without the components that it lacks.
@@ -74,11 +72,7 @@ impl Simulation {
         row: usize,
     ) -> Result<Vec<(String, String)>> {
         let (model, mut shown) = (self.model().clone(), Vec::new());
-        for field in model
-            .fields(table)
-            .iter()
-            .filter(|own| own.path.starts_with("has ") || !own.path.contains(' '))
-        {
+        for field in model.shown_fields(table) {
             let columns = (field.word..)
                 .take(field.scalar.words())
                 .map(|word| ColumnRef { table, column: ColumnId::new(word) });

@@ -3,9 +3,9 @@
 use myriad_kernel::ir::{Bound, QueueId};
 use myriad_kernel::{Code, Error, Result};
 
+use crate::compiled::Model;
 use crate::event::Event;
 use crate::executor::{Books, Receipt, Report};
-use crate::model::Model;
 use crate::plan::{Change, Plan, Step};
 
 /// What is left of one world's report of a lease of ticks.

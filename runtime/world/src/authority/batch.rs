@@ -6,13 +6,14 @@ use std::sync::Arc;
 use myriad_kernel::ir::TableId;
 use myriad_kernel::{Error, Result};
 
+use super::audit;
 use super::rooms::{self, Budget};
-use super::{Starts, audit};
 use crate::PerWorld;
+use crate::compiled::Model;
 use crate::executor::{
     Backend, Books, Executor, Founding, Lease, Loan, Pool, Report, Room, Standing, State, Status,
 };
-use crate::model::Model;
+use crate::model::Starts;
 use crate::plan::Plan;
 
 /// What the authority and an executor each keep for a world, beside its room.

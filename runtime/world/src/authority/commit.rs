@@ -6,7 +6,7 @@ use super::Authority;
 use super::audit::Log;
 use crate::PerWorld;
 use crate::executor::{Books, Report, Status};
-use crate::metrics::Measurement;
+use crate::measurement::Measurement;
 
 /// Why a lease was not committed.
 enum Refusal {

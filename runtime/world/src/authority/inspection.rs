@@ -10,7 +10,7 @@ use crate::model::bookkeeping::CHANGE_TICK;
 use crate::model::schema::Role;
 use crate::plan::WORLD_TABLE;
 use crate::stats::{ColumnStats, Stats};
-use crate::trace::{self, Tracer};
+use crate::trace::Tracer;
 
 impl Authority {
     /// The storage of all its worlds together.
@@ -107,6 +107,6 @@ impl Authority {
             .map(|receipt| u64::from(receipt.deaths.saturating_sub(receipt.births)))
             .sum::<u64>();
         tracer.span("tick", &format!("tick {}", self.tick - 1), began, &[]);
-        trace::count_work(tracer, rows, *moves, batch.executor.traffic());
+        crate::timeline::count_work(tracer, rows, *moves, batch.executor.traffic());
     }
 }

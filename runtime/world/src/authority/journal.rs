@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::Starts;
-use crate::model::Model;
+use crate::compiled::Model;
+use crate::model::Starts;
 
 /// The model and the starts with which the worlds run from a tick on.
 pub(super) struct Setting {

@@ -12,7 +12,6 @@ pub mod pool;
 mod reading;
 mod replay;
 mod rooms;
-mod starts;
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -20,24 +19,20 @@ use std::time::Instant;
 use myriad_kernel::{Code, Error, Result};
 
 use crate::PerWorld;
+use crate::compiled::Model;
 use crate::executor::{Backend, Books, Executor, Lease, State, Status};
 use crate::history::History;
-use crate::metrics::Measurement;
-use crate::model::Model;
+use crate::measurement::Measurement;
+use crate::model::{MOST_WORLDS, Start, Starts};
 use crate::plan::Plan;
 use crate::snapshot::{Migrated, PackedStates, Snapshot};
 use crate::trace::Tracer;
 use batch::{Batch, Failure, Served};
 use checkpoint::Checkpoint;
-pub(crate) use fault::describe_fault;
 use journal::Journal;
 use pace::Pace;
 pub use reading::Outcome;
 pub use replay::check_rewind;
-pub use starts::{Start, Starts};
-
-/// The most worlds in one batch.
-pub const MOST_WORLDS: usize = 1 << 24;
 
 /// Bounds on how a batch is run. None of them changes a result.
 #[derive(Clone, Copy, Debug)]

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::Limits;
+use crate::compiled::Model;
 use crate::executor::Backend;
-use crate::model::Model;
 use crate::plan::Step;
 
 /// Leases grow to about this long: enough to hide a wait, and short enough to show progress.

@@ -7,9 +7,10 @@ use myriad_kernel::ir::{ColumnRef, TableId};
 use myriad_kernel::{Code, Error, Result};
 use rayon::prelude::*;
 
-use super::{Authority, Start};
+use super::Authority;
 use crate::digest::Digest;
 use crate::executor::{DevicePiece, State, Status};
+use crate::model::Start;
 use crate::snapshot::{Sink, Snapshot};
 use crate::{Health, MetricValue};
 

@@ -12,11 +12,13 @@ use super::batch::Batch;
 use super::checkpoint::Checkpoint;
 use super::journal::Setting;
 use super::pace::Pace;
-use super::{Authority, Limits, Start, Starts, audit};
+use super::{Authority, Limits, audit};
 use crate::PerWorld;
+use crate::compiled::Model;
 use crate::executor::State;
 use crate::executor::{Backend, Books, Lease, Report, Status};
-use crate::model::Model;
+use crate::model::Start;
+use crate::model::Starts;
 use crate::snapshot;
 
 /// Reading a world costs about as much as reading this many more bytes.

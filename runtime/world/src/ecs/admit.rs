@@ -1,9 +1,10 @@
 //! Checks what Rust has written, a column at a time.
 
-use myriad_kernel::ir::flush;
+use myriad_kernel::ir::{SMALLEST_STRICT_FLOAT, flush};
 use myriad_kernel::{Layout, Scalar};
 
 use super::Entity;
+use super::value::Sink;
 
 /// Gives the words of one component the form in which they are stored, and says whether all can be.
 pub(super) fn admit_columns<'c>(
@@ -29,20 +30,47 @@ pub(super) fn admit_columns<'c>(
     is_valid
 }
 
-/// Flushes tiny floats, and says whether all are finite. It mostly only reads, and has no branches.
+/// Zero if a float can be stored as it is. This takes no branch, and nothing that SSE2 lacks.
+#[inline(always)]
+fn doubt(bits: u32) -> u32 {
+    const LEAST: u32 = SMALLEST_STRICT_FLOAT.to_bits() << 1;
+    const SPAN: u32 = (f32::INFINITY.to_bits() << 1) - LEAST;
+    if (bits << 1).wrapping_sub(LEAST) < SPAN { 0 } else { bits }
+}
+
+/// Flushes tiny floats, and says whether all are finite. It mostly only reads.
 fn admit_floats(words: &mut [u32]) -> bool {
-    let (mut largest, mut least_positive, mut least_negative) = (0, u32::MAX, 0);
-    for word in words.iter() {
-        largest = largest.max(word << 1);
-        // Zero wraps round, out of the way. As integers, the floats just below zero come first.
-        least_positive = least_positive.min(word.wrapping_sub(1));
-        least_negative = least_negative.min(word.cast_signed());
+    if words.iter().fold(0, |any, word| any | doubt(*word)) == 0 {
+        return true;
     }
-    let least = [least_positive.wrapping_add(1), least_negative.cast_unsigned()];
-    if least.iter().any(|word| flush(*word) != *word) {
-        words.iter_mut().for_each(|word| *word = flush(*word));
+    words.iter_mut().for_each(|word| *word = flush(*word));
+    words.iter().all(|word| f32::from_bits(*word).is_finite())
+}
+
+/// Passes words on, and notes while they are in registers whether [`admit_columns`] must see them.
+pub(super) struct Screen<F> {
+    pub put: F,
+    pub doubts: u32,
+}
+
+impl<F: FnMut(u32)> Sink for Screen<F> {
+    #[inline(always)]
+    fn word(&mut self, word: u32) {
+        (self.put)(word);
     }
-    f32::from_bits(largest >> 1).is_finite()
+
+    #[inline(always)]
+    fn float(&mut self, float: f32) {
+        self.doubts |= doubt(float.to_bits());
+        self.word(float.to_bits());
+    }
+
+    #[inline(always)]
+    fn entity(&mut self, entity: Entity) {
+        self.doubts |= 1;
+        self.word(entity.slot);
+        self.word(entity.generation);
+    }
 }
 
 #[cfg(test)]

@@ -10,10 +10,11 @@ use super::registry::{LabelId, Use};
 use super::run::Installed;
 use super::store::{self, WORLD};
 use super::{Definition, World};
+use crate::compiled::Model;
 use crate::model::bookkeeping::{self, CHANGE_TICK};
 use crate::model::components::{Metadata, Storage};
+use crate::model::manifest::Name;
 use crate::model::schema::{Role, TableSchema};
-use crate::model::{Model, manifest::Name};
 
 /// An error in what a world has written for itself has no place that its user could go to.
 pub(super) fn without_own_place(error: Error) -> Error {

@@ -7,10 +7,11 @@ use myriad_kernel::{Code, Error, Result};
 
 use super::barrier::label_of;
 use super::commands::{Aim, Commands, Value, Verb};
+use super::permit::undeclared;
 use super::query::{Fetch, Query};
 use super::registry::{Key, LabelId, Naming, Use};
 use super::store::{Entry, Location, WORLD, write_row};
-use super::view::{View, undeclared};
+use super::view::View;
 use super::{Bundle, Component, Entity, Issued, Random};
 
 /// The error for a system, hook or observer to return when it cannot go on.

@@ -7,10 +7,10 @@ use myriad_kernel::{Code, Error, Result};
 
 use super::barrier::label_of;
 use super::commands::{Commands, Value, Verb};
+use super::permit::Permit;
 use super::registry::{Key, LabelId, Naming, Use};
 use super::store::{Location, WORLD};
 use super::value::Sink;
-use super::view::Permit;
 use super::{Bundle, Component, Entity, Receipt, World};
 
 /// Passes words on as they must be stored, and notes whether all can be.

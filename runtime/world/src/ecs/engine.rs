@@ -12,8 +12,8 @@ use super::store::{Block, BlockId, CHUNK_ROWS, FREE, Generation, Marks, Store, W
 use crate::Start;
 use crate::authority::audit;
 use crate::authority::batch::{Batch, Failure};
+use crate::compiled::Model;
 use crate::executor::{Backend, Books, Lease, Loan, Place, Report};
-use crate::model::Model;
 use crate::plan::{Plan, Step, WORLD_TABLE};
 
 /// Where one of the host's tables is in a plan.

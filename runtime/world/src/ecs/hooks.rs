@@ -6,8 +6,8 @@ use myriad_kernel::{Code, Error, Result};
 
 use super::commands::{Commands, Value};
 use super::definition::Component;
+use super::permit::Permit;
 use super::registry::{Key, LabelId};
-use super::view::Permit;
 use super::{Entity, Record, World};
 
 /// When a hook or an observer runs.

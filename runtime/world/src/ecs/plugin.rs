@@ -12,7 +12,8 @@ use super::system::key_lists;
 use super::{
     Bundle, Clock, Commands, Component, Definition, Hook, Kind, Observer, Pipeline, System, Value,
 };
-use crate::model::{Model, ModelFiles, Parameters};
+use crate::compiled::Model;
+use crate::model::{ModelFiles, Parameters};
 use crate::snapshot::Migration;
 
 /// Components, kinds, resources, systems, hooks, observers, clocks, WGSL and other plugins. The

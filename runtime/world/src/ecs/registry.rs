@@ -195,10 +195,17 @@ impl Registry {
     }
 
     /// The label of a key, unless it is a type or a definition that this world has yet to meet.
+    #[inline]
     pub fn find(&self, key: &Key) -> Result<Option<LabelId>> {
+        match &key.0 {
+            Naming::Type(info) if let Some(id) = self.known(info) => Ok(Some(id)),
+            _ => self.look_up(key),
+        }
+    }
+
+    fn look_up(&self, key: &Key) -> Result<Option<LabelId>> {
         let (definition, info) = match &key.0 {
             Naming::Label(id) => return Ok(Some(*id)),
-            Naming::Type(info) if let Some(id) = self.known(info) => return Ok(Some(id)),
             Naming::Type(info) => (&info.definition()?, Some(*info)),
             Naming::Defined(definition) => (definition, None),
             Naming::Name(name) => {

@@ -10,7 +10,7 @@ use super::engine::Served;
 use super::registry::{Key, LabelId, Naming};
 use super::{Entity, World};
 use crate::authority::audit;
-use crate::model::Model;
+use crate::compiled::Model;
 use crate::planner::{self, RELAY_HEAD, Relay};
 
 /// What one queue has published, and the labels that it names.

@@ -9,13 +9,14 @@ use std::time::{Duration, Instant};
 use myriad_kernel::{Code, Error, Result};
 
 use super::context::{Context, catch};
+use super::permit::Permit;
 use super::registry::{Key, LabelId, Use};
 use super::store::{Store, WORLD};
 use super::system::Body;
-use super::view::{Permit, View};
+use super::view::View;
 use super::{Commands, System, World};
+use crate::compiled::Model;
 use crate::explain;
-use crate::model::Model;
 use crate::model::bookkeeping::{self, ClockWord};
 use crate::model::policy::{Class, Mode, OnFailure};
 use crate::planner::stream_hash;

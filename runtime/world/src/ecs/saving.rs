@@ -11,8 +11,8 @@ use super::compile::without_own_place;
 use super::events::Channel;
 use super::store::{FREE, WORLD};
 use super::{Entity, World};
+use crate::compiled::Model;
 use crate::executor::State;
-use crate::model::Model;
 use crate::plan::WORLD_TABLE;
 use crate::snapshot::Snapshot;
 

@@ -12,9 +12,9 @@ use super::World;
 use super::engine::{Engine, Served};
 use super::store::{Role, WORLD};
 use crate::authority::fault;
+use crate::compiled::Model;
 use crate::executor::{Backend, Lease};
-use crate::metrics::Measurement;
-use crate::model::Model;
+use crate::measurement::Measurement;
 use crate::model::schema::STOPPED;
 use crate::plan::{Plan, Step, Task, Turn};
 use crate::reference::Reference;
@@ -109,7 +109,7 @@ impl World {
         }
         if let Some(tracer) = &self.tracer {
             tracer.span("tick", &format!("tick {}", self.store.tick - 1), began, &[]);
-            crate::trace::count_work(tracer, self.store.entities(), self.moves, self.traffic());
+            crate::timeline::count_work(tracer, self.store.entities(), self.moves, self.traffic());
         }
         self.keep_history(took)
     }
@@ -135,12 +135,7 @@ impl World {
         if plan.tick.len() > 1 && !has_turns(&plan) {
             let lease =
                 Lease::Ticks { until, measured: !self.outbox.is_empty() && !self.is_replay };
-            let served = self.lease(
-                &model,
-                lease,
-                plan.setup.len()..plan.setup.len() + plan.tick.len(),
-                &[],
-            )?;
+            let served = self.lease(&model, lease, plan.tick_steps(), &[])?;
             return if lease.keeps_events() {
                 self.take_published(&model, &served)
             } else {

@@ -1,12 +1,11 @@
 //! What a system sees of the world, and the check that it has declared so.
 
-use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use myriad_kernel::{Code, Error, Result};
 use rayon::ThreadPool;
 
-use super::commands::{Aim, Commands, Verb};
+use super::permit::{Permit, undeclared};
 use super::query::{Fetch, Query};
 use super::read::Held;
 use super::registry::{Key, LabelId, Registry, Use};
@@ -15,148 +14,6 @@ use super::{Component, Entity, Interned, Random, Record, Revision};
 use crate::model::Parameters;
 use crate::model::bookkeeping::ClockWord;
 use crate::trace::Tracer;
-
-/// What a system, a hook or an observer may touch.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Permit {
-    pub is_unlimited: bool,
-    /// Whether it may see what is only for show.
-    pub sees_presentation: bool,
-    pub reads: BTreeSet<LabelId>,
-    /// In place.
-    pub writes: BTreeSet<LabelId>,
-    /// By command, events included.
-    pub edits: BTreeSet<LabelId>,
-    /// Whether it may spawn and despawn.
-    pub edits_entities: bool,
-}
-
-impl Permit {
-    pub const EVERYTHING: Self = Self {
-        is_unlimited: true,
-        sees_presentation: true,
-        reads: BTreeSet::new(),
-        writes: BTreeSet::new(),
-        edits: BTreeSet::new(),
-        edits_entities: true,
-    };
-
-    pub fn check_read(&self, who: &str, registry: &Registry, label: LabelId) -> Result<()> {
-        let name = registry[label].name();
-        if registry[label].definition.metadata.presentation && !self.sees_presentation {
-            let message =
-                format!("`{who}` is canonical, and uses the presentation component `{name}`");
-            return Err(Error::new(Code::SystemAccess, message)
-                .help("make it a presentation system, or the component canonical"));
-        }
-        let is_declared =
-            self.is_unlimited || self.reads.contains(&label) || self.writes.contains(&label);
-        if is_declared { Ok(()) } else { Err(undeclared(who, "reads", name)) }
-    }
-
-    pub fn check_write(&self, who: &str, registry: &Registry, label: LabelId) -> Result<()> {
-        if !self.is_unlimited && !self.writes.contains(&label) {
-            return Err(undeclared(who, "writes", registry[label].name()));
-        }
-        self.check_read(who, registry, label)?;
-        registry[label].check_write(true)
-    }
-
-    /// Refuses commands that are not allowed or whose values cannot be stored, and gives the
-    /// values the form in which they will be.
-    pub fn vet(
-        &self,
-        who: &str,
-        registry: &Registry,
-        slots: u32,
-        commands: &mut Commands,
-    ) -> Result<()> {
-        for command in &commands.list {
-            let parent =
-                if let Verb::Adopt { parent } = command.verb { parent } else { command.target };
-            if [command.target, parent].iter().any(|aim| matches!(aim, Aim::Pending(_))) {
-                return Err(Error::new(
-                    Code::Usage,
-                    "a pending entity belongs to another list of commands",
-                )
-                .help("use it only in the list that spawns it"));
-            }
-            if matches!(command.verb, Verb::Spawn | Verb::Despawn)
-                && !(self.is_unlimited || self.edits_entities)
-            {
-                return Err(undeclared(
-                    who,
-                    if matches!(command.verb, Verb::Spawn) { "spawns" } else { "despawns" },
-                    "entities",
-                ));
-            }
-            for (key, _) in command.guard.iter().flat_map(|guard| &guard.conditions) {
-                self.readable(who, registry, key)?;
-            }
-            for item in &commands.items[command.items.clone()] {
-                let unmet;
-                let label = registry.find(&item.key)?;
-                let definition = match label {
-                    Some(label) => &registry[label].definition,
-                    None => {
-                        unmet = item.key.definition()?;
-                        &unmet
-                    }
-                };
-                definition.refuse_if_owned()?;
-                if !matches!(command.verb, Verb::Spawn | Verb::Write { .. }) {
-                    if !self.is_unlimited && label.is_none_or(|label| !self.edits.contains(&label))
-                    {
-                        return Err(undeclared(
-                            who,
-                            if matches!(command.verb, Verb::Emit) { "emits" } else { "edits" },
-                            definition.name(),
-                        ));
-                    }
-                    label.map_or_else(
-                        || definition.check_write(false),
-                        |label| registry[label].check_write(false),
-                    )?;
-                }
-                if matches!(command.verb, Verb::Spawn)
-                    && item.key.is_name()
-                    && label.is_none_or(|label| !matches!(registry[label].usage, Use::Kind(_)))
-                {
-                    return Err(Error::new(
-                        Code::Usage,
-                        format!("`{}` is not a kind", definition.name()),
-                    )
-                    .help("add a `Kind` of that name to a plugin"));
-                }
-                let words = &mut commands.words[item.words.clone()];
-                if !matches!(command.verb, Verb::Remove) {
-                    definition.admit(words, slots)?;
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// The label of a key, if the world has met it. It is an error unless it may be read.
-    pub fn readable(&self, who: &str, registry: &Registry, key: &Key) -> Result<Option<LabelId>> {
-        match registry.find(key)? {
-            Some(label) => self.check_read(who, registry, label).map(|()| Some(label)),
-            None if self.is_unlimited => Ok(None),
-            None => Err(undeclared(who, "reads", key.definition()?.name())),
-        }
-    }
-}
-
-pub(super) fn undeclared(who: &str, verb: &str, name: &str) -> Error {
-    let help = match verb {
-        "spawns" | "despawns" => {
-            format!("add `.{verb}()` to the system, or to its plugin's access")
-        }
-        _ => format!("add `.{verb}::<{name}>()` to the system, or to its plugin's access"),
-    };
-    Error::new(Code::SystemAccess, format!("`{who}` {verb} `{name}`, and has not declared that"))
-        .help(help)
-}
 
 /// The world as a system may read it. Many threads can use it at once.
 pub struct View<'w> {

@@ -10,11 +10,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::executor::State;
+use crate::model::bookkeeping::{LIFE_RECORD, PEDIGREE};
 use crate::{Measurement, Model};
 pub use export::{CSV_HEADING, write_csv, write_newick};
 
-pub(crate) const PEDIGREE: &str = "Pedigree";
-pub(crate) const LIFE_RECORD: &str = "LifeRecord";
 /// Fewer dead than this are not worth a pruning.
 const FEWEST_PRUNED: usize = 1 << 12;
 
@@ -33,7 +32,8 @@ pub struct Life {
     pub kind: u32,
 }
 
-fn id_of(slot: u32, generation: u32) -> u64 {
+/// An id as one number: its generation, and below that its slot.
+pub fn id_of(slot: u32, generation: u32) -> u64 {
     u64::from(generation) << 32 | u64::from(slot)
 }
 

@@ -10,6 +10,9 @@ use super::policy::OnFailure;
 use super::schema::{Role, Schema};
 use crate::plan::WORLD_TABLE;
 
+/// The component and the event that a model with a lineage is given.
+pub(crate) const PEDIGREE: &str = "Pedigree";
+pub(crate) const LIFE_RECORD: &str = "LifeRecord";
 /// Begins the name of each state column that digests leave out.
 pub(crate) const UNHASHED: char = '~';
 /// The world's column that stamps are copied from. It moves on whenever a system has read them.

@@ -12,8 +12,7 @@ use super::offers::{self, Shown};
 use super::parameters::Parameters;
 use super::schema::{self, Schema};
 use super::tolerances::{self, Tolerances};
-use super::{bookkeeping, names, optional};
-use crate::planner;
+use super::{bookkeeping, names, optional, totals};
 
 /// All that the planner works from.
 pub(crate) struct Declarations {
@@ -48,9 +47,9 @@ impl Declarations {
         let parameters = Parameters::defaults(&manifest, program.layout("Params"))?;
         let mut schema = Schema::new(&manifest, &program, &parameters, &builtins)?;
         let inputs = Inputs::declare(&manifest, &mut schema)?;
-        planner::reserve_lost_totals(&mut schema, &builtins);
+        totals::reserve_lost_totals(&mut schema, &builtins);
         bookkeeping::reserve(&manifest, &mut schema);
-        planner::reserve_bins(&manifest, &mut schema)?;
+        totals::reserve_bins(&manifest, &mut schema)?;
         let events = manifest
             .events
             .iter()

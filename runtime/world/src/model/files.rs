@@ -8,6 +8,7 @@ use myriad_kernel::{Code, Error, Result, SourceFile, closest_name};
 use myriad_shaders::{MODELS, RECIPES, bundled_names};
 
 use super::recipes;
+use myriad_formats::unreadable;
 
 const MANIFEST_NAME: &str = "model.toml";
 const LARGEST_FILE: u64 = 1 << 20;
@@ -127,11 +128,6 @@ pub fn read_text(path: &Path) -> Result<SourceFile> {
         _ => Err(Error::new(Code::Io, format!("`{}` is not UTF-8 text", path.display()))
             .help("save it with the encoding UTF-8")),
     }
-}
-
-fn unreadable(path: &Path, error: &io::Error) -> Error {
-    Error::new(Code::Io, format!("cannot read `{}`: {error}", path.display()))
-        .help("check the path and its permissions")
 }
 
 fn not_found(path: &Path) -> Error {

@@ -340,7 +340,7 @@ impl Manifest {
 
     /// Whether a component is the one that a lineage has added.
     pub fn is_pedigree(&self, component: &str) -> bool {
-        self.lineage && component == crate::lineage::PEDIGREE
+        self.lineage && component == super::bookkeeping::PEDIGREE
     }
 
     /// The limits that plugins are held to.

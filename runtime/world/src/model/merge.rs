@@ -4,7 +4,8 @@ use myriad_kernel::{Code, Result};
 
 use super::components::Metadata;
 use super::manifest::{Manifest, Name, Root, Section};
-use crate::lineage::{LIFE_RECORD, PEDIGREE};
+use crate::model::bookkeeping::LIFE_RECORD;
+use crate::model::bookkeeping::PEDIGREE;
 
 impl Root {
     /// Every kind has a pedigree, which no digest holds, and each life ends with an event.

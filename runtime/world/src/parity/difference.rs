@@ -4,9 +4,9 @@ use myriad_kernel::Scalar;
 use myriad_kernel::ir::{Profile, TableId};
 use serde::Serialize;
 
-use crate::authority::Start;
+use crate::compiled::Model;
 use crate::executor::State;
-use crate::model::Model;
+use crate::model::Start;
 use crate::model::tolerances::ulps_between;
 
 /// One thing on which two executors disagree.

@@ -9,10 +9,11 @@ use myriad_kernel::ir::Profile;
 use myriad_kernel::{Code, Error, Result};
 use serde::Serialize;
 
-use crate::authority::{Authority, Limits, Start};
+use crate::authority::{Authority, Limits};
+use crate::compiled::Model;
 use crate::executor::{Backend, State};
 use crate::metrics::MetricValue;
-use crate::model::Model;
+use crate::model::Start;
 use crate::model::tolerances::ulps_between;
 use crate::planner::Variant;
 pub use difference::Difference;

@@ -4,11 +4,11 @@ use myriad_kernel::ir::{Binary, Input, Op, Value};
 use myriad_kernel::{Code, Emitter, Error, Result};
 
 use super::repeats::LARGEST_BUDGET;
-use crate::executor::Books;
 use crate::model::declarations::Declarations;
 use crate::model::inputs::{InputFile, WORDS_PER_INPUT};
 use crate::model::schema::Role;
 use crate::model::{Parameters, Quantity};
+use crate::plan::Books;
 use crate::plan::MOST_ROWS;
 
 const FIRST_PARAMETER: usize = 2;

@@ -12,10 +12,11 @@ use super::cells::Spot;
 use super::numerics::{self, Loss};
 use super::row::{self, Row};
 use super::{Planner, column_after, store_all};
-use crate::model::builtins::{Builtin, Builtins, Recipient};
+use crate::model::builtins::Recipient;
 use crate::model::declarations::Declarations;
-use crate::model::manifest::{Edges, position};
+use crate::model::manifest::position;
 use crate::model::schema::Schema;
+use crate::model::totals::total_words;
 use crate::model::values;
 use crate::plan::{Label, Pass, Step, WORLD_TABLE};
 
@@ -30,15 +31,6 @@ pub(super) struct Total {
     first: ColumnId,
 }
 
-/// The words in the total of a field of this type. None for a type that takes no deposits.
-pub(super) fn total_words(scalar: Scalar) -> usize {
-    match scalar {
-        Scalar::U32 | Scalar::I32 => 2,
-        Scalar::F32 | Scalar::Fixed => 3,
-        Scalar::Bool | Scalar::Entity => 0,
-    }
-}
-
 /// The first column of what has fallen off a grid, for a field such as `Food.amount`.
 pub(super) fn lost_total(schema: &Schema, field: &str) -> Option<ColumnId> {
     let first = format!("lost {field}[0]");
@@ -48,23 +40,6 @@ pub(super) fn lost_total(schema: &Schema, field: &str) -> Option<ColumnId> {
         .iter()
         .find(|lost| lost.path == first)
         .map(|lost| ColumnId::new(lost.word))
-}
-
-/// Adds to the world's state a running total for each field whose deposits can fall off a grid.
-pub(crate) fn reserve_lost_totals(schema: &mut Schema, builtins: &Builtins) {
-    for builtin in builtins.values() {
-        let Builtin::Add(Recipient::Cell(grid), component) = builtin else { continue };
-        let fields = schema.components[component]
-            .fields
-            .iter()
-            .filter(|_| schema.grids[*grid].edges == Edges::Open);
-        for (field, word) in
-            fields.flat_map(|field| (0..total_words(field.scalar)).map(move |word| (field, word)))
-        {
-            schema.tables[WORLD_TABLE.index()]
-                .add_field(format!("lost {component}.{}[{word}]", field.path), Scalar::U32);
-        }
-    }
 }
 
 /// The step in which deposits into a component's floats are counted.

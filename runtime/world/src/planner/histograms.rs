@@ -1,41 +1,16 @@
 //! A histogram is a metric for each bin, and one each for what lies below and above its range.
 
 use myriad_kernel::ir::{Binary, ColumnRef, Combine, Op, Unary, Value};
-use myriad_kernel::{Code, Emitter, Result, Scalar};
+use myriad_kernel::{Emitter, Result, Scalar};
 
 use super::measure::Term;
 use super::{Planner, partition_point, store_all};
 use crate::metrics::{Formula, Metric};
-use crate::model::manifest::Manifest;
-use crate::model::schema::{Role, Schema};
+use crate::model::schema::Role;
 use crate::plan::WORLD_TABLE;
 
-const MOST_BINS: u32 = 1024;
 /// The ordered word of a signed zero.
 const SIGN: f64 = 2_147_483_648.0;
-
-/// Checks each histogram's bins, and adds a table for its counts.
-pub(crate) fn reserve_bins(manifest: &Manifest, schema: &mut Schema) -> Result<()> {
-    for (at, (name, metric)) in manifest.metrics.iter().enumerate() {
-        match (&metric.histogram, metric.range, metric.bins) {
-            (None, None, None) => {}
-            (Some(_), Some([low, high]), Some(bins @ 1..=MOST_BINS))
-                if low < high && (high - low).is_finite() =>
-            {
-                schema.add_table(format!("bins of {name}"), Role::Bins(at, bins + 2));
-            }
-            _ => {
-                let message = format!(
-                    "a `histogram` goes with a rising `range` and from 1 to {MOST_BINS} `bins`"
-                );
-                return Err(manifest
-                    .error(name, Code::Manifest, message)
-                    .help("write `{ histogram = \"Energy.value\", range = [0, 20], bins = 10 }`"));
-            }
-        }
-    }
-    Ok(())
-}
 
 impl Planner<'_> {
     pub(super) fn histogram(&mut self, at: usize, term: &Term) -> Result<Vec<Metric>> {

@@ -163,7 +163,7 @@ impl<'d> Planner<'d> {
         } else {
             1.0
         };
-        let words = deposits::total_words(field.scalar);
+        let words = crate::model::totals::total_words(field.scalar);
         Ok(Formula::Total { scalar: field.scalar, resolution, words: self.read(first, words) })
     }
 

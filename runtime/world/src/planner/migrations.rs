@@ -10,13 +10,13 @@ use myriad_kernel::{
 
 use super::row::{decode, encode};
 use super::store_all;
-use crate::authority::describe_fault;
 use crate::model::Parameters;
 use crate::model::builtins::Builtin;
 use crate::model::declarations::Declarations;
+use crate::model::faults::describe_fault;
 use crate::model::manifest;
+use crate::model::migration::Migration;
 use crate::model::policy::Budget;
-use crate::snapshot::Migration;
 
 pub(crate) fn migrations(model: &Arc<Declarations>) -> Result<Vec<Migration>> {
     let written = &model.manifest.migrations;

@@ -6,7 +6,8 @@ use myriad_kernel::{Emitter, Variable};
 use super::column_after;
 use super::row::{Purpose, Row, id};
 use super::structure::Outlet;
-use crate::lineage::{LIFE_RECORD, PEDIGREE};
+use crate::model::bookkeeping::LIFE_RECORD;
+use crate::model::bookkeeping::PEDIGREE;
 use crate::model::schema::Role;
 
 /// What a row notes as its system runs, in a model that keeps a lineage.

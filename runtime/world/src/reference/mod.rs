@@ -14,6 +14,7 @@ use myriad_kernel::ir::{Bound, ColumnId, ColumnRef, Kernel, TableId};
 use myriad_kernel::{Fault, Result, passes};
 use rayon::prelude::*;
 
+use crate::executor::FirstFault;
 use crate::executor::{
     Backend, Books, Executor, Founding, Lease, Loan, Pool, Receipt, Report, Room, Standing, State,
     Status,
@@ -21,7 +22,6 @@ use crate::executor::{
 use crate::plan::{Plan, Step, WORLD_TABLE};
 use crate::trace::Tracer;
 pub use hostile::Hostile;
-pub use pass::tree_sum;
 
 /// What a step leaves in scratch that it makes undefined, so that a plan which counts on it fails.
 const UNDEFINED: u32 = 0xdead_beef;
@@ -55,17 +55,6 @@ impl Backend for Reference {
     fn start(&self, plan: Arc<Plan>, worlds: &[Founding]) -> Result<Box<dyn Executor>> {
         Ok(Box::new(Batch::new(plan, worlds)?))
     }
-}
-
-/// The first fault of a world, by pass and then by row.
-#[derive(Clone, Debug)]
-pub struct FirstFault {
-    /// The pass, as a position in [`Plan::steps`].
-    pub(crate) step: usize,
-    pub(crate) row: u32,
-    /// The first two columns of the row, which in a table of entities are its id.
-    pub(crate) id: [u32; 2],
-    pub(crate) fault: Fault,
 }
 
 pub(crate) struct Batch {
@@ -220,20 +209,10 @@ impl World {
         });
         State {
             tick: self.tick,
-            books: self.public_books(plan),
+            books: self.books.public(plan),
             tables: tables.collect(),
             free: (&self.free).into(),
         }
-    }
-
-    fn public_books(&self, plan: &Plan) -> Books {
-        let rows = self
-            .books
-            .rows
-            .iter()
-            .zip(&plan.tables)
-            .map(|(rows, table)| if table.is_derived { 0 } else { *rows });
-        Books { rows: rows.collect(), ..self.books }
     }
 
     fn total(&self, column: ColumnId) -> u32 {
@@ -258,7 +237,7 @@ impl World {
         if !lease.keeps_events() {
             report.events.clear();
         }
-        Report { tick: self.tick, books: self.public_books(&program.plan), ..report }
+        Report { tick: self.tick, books: self.books.public(&program.plan), ..report }
     }
 
     fn serve(
@@ -271,7 +250,7 @@ impl World {
             return Err(Status::Faulted);
         }
         let plan = &program.plan;
-        let tick = plan.setup.len()..plan.setup.len() + plan.tick.len();
+        let tick = plan.tick_steps();
         match lease {
             Lease::Setup if self.is_set_up => {}
             Lease::Setup => {

@@ -5,6 +5,7 @@ use myriad_kernel::{Interpreter, Machine};
 
 use super::{Stop, World};
 use crate::executor::Pool;
+use crate::plan::tree_sum;
 use crate::plan::{Pass, Reduction, WORLD_TABLE};
 
 impl World {
@@ -53,14 +54,6 @@ impl World {
         }
         Ok(machine.terms)
     }
-}
-
-/// The sum that [`Reduction::SumFloats`] defines.
-pub fn tree_sum(mut level: Vec<f32>) -> f32 {
-    while level.len() > 1 {
-        level = level.chunks(2).map(|pair| pair[0] + pair.get(1).unwrap_or(&0.0)).collect();
-    }
-    level.first().copied().unwrap_or(0.0)
 }
 
 struct Row<'w> {

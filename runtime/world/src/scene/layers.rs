@@ -5,7 +5,7 @@ use myriad_kernel::{Code, Error, Field, Result, Scalar};
 use toml::{Spanned, Value};
 
 use super::{DISTINCT_COLORS, Layer, Paint, Shape, Source, checked_range};
-use crate::model::manifest::{Manifest, Name};
+use crate::model::manifest::Manifest;
 use crate::model::schema::{Schema, TableSchema};
 use crate::model::view;
 
@@ -36,12 +36,7 @@ impl Resolver<'_> {
     }
 
     fn within(&self, path: &str) -> Vec<Source> {
-        let is_part = |own: &Source| {
-            own.path
-                .strip_prefix(path)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
-        };
-        self.numbers().filter(is_part).collect()
+        self.numbers().filter(|own| myriad_kernel::is_within(&own.path, path)).collect()
     }
 
     /// The numbers at some paths, if there are as many as `wanted` allows.
@@ -108,27 +103,11 @@ impl Resolver<'_> {
         Ok(in_space.or_else(by_name).unwrap_or_else(|| self.numbers().take(2).collect()))
     }
 
-    fn color(&self, text: &Name) -> Result<[u8; 3]> {
-        let digits = text
-            .get_ref()
-            .strip_prefix('#')
-            .filter(|own| own.len() == 6 && own.bytes().all(|byte| byte.is_ascii_hexdigit()));
-        let [_, color @ ..] = digits
-            .and_then(|digits| u32::from_str_radix(digits, 16).ok())
-            .ok_or_else(|| {
-                self.manifest
-                    .error(text, Code::Manifest, format!("`{text}` is no colour"))
-                    .help("write it as `\"#e69f00\"`")
-            })?
-            .to_be_bytes();
-        Ok(color)
-    }
-
     /// `None` for a grid that has nothing to show.
     fn paint(&self, written: &view::Layer, kinds_before: usize) -> Result<Option<Paint>> {
         let mut sources = match &written.color {
             Some(color) if color.get_ref().starts_with('#') => {
-                return self.color(color).map(|own| Some(Paint::Plain(own)));
+                return self.manifest.color(color).map(|own| Some(Paint::Plain(own)));
             }
             Some(path) => self.sources(path, &[path.get_ref()], &[1, 3, 4])?,
             None if self.own().holds_entities() => ["Colour", "Color"]
@@ -160,8 +139,11 @@ impl Resolver<'_> {
                 );
                 let range =
                     range.transpose()?.or((source.scalar == Scalar::Bool).then_some([0.0, 1.0]));
-                let palette =
-                    written.palette.iter().map(|own| self.color(own)).collect::<Result<_>>()?;
+                let palette = written
+                    .palette
+                    .iter()
+                    .map(|own| self.manifest.color(own))
+                    .collect::<Result<_>>()?;
                 Some(Paint::Scale { source, range, map: written.map, palette })
             }
             _ => Some(Paint::Channels(sources)),

@@ -4,12 +4,12 @@ mod layers;
 
 use myriad_kernel::ir::{ColumnRef, TableId};
 use myriad_kernel::{Code, Field, Result, Scalar};
-use serde::Deserialize;
 use toml::Spanned;
 
 use crate::model::manifest::{Manifest, Name};
 use crate::model::schema::Role;
 use crate::model::view::View;
+pub use crate::model::view::{ColorMap, Shape};
 use crate::{Model, Parameters};
 use layers::Resolver;
 
@@ -88,33 +88,6 @@ pub struct Source {
     pub column: ColumnRef,
     /// The type of that column.
     pub scalar: Scalar,
-}
-
-/// The mark of an entity.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Shape {
-    /// A dot of two pixels at any zoom.
-    Point,
-    /// A disc.
-    Disc,
-    /// An arrow along its heading.
-    Arrow,
-}
-
-/// Colours that rise evenly in lightness, also for the colour-blind.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum ColorMap {
-    /// Purple to yellow.
-    #[default]
-    Viridis,
-    /// Blue to yellow.
-    Cividis,
-    /// Black through red to white.
-    Magma,
-    /// Blue through red to yellow.
-    Plasma,
 }
 
 /// How rows are coloured.

@@ -11,7 +11,7 @@ use super::migrate::Findings;
 use super::migration::{Migration, counterpart};
 use super::{Migrated, SavedTable, Snapshot, validity};
 use crate::Start;
-use crate::model::Model;
+use crate::compiled::Model;
 use crate::model::schema::{Role, flag_name};
 
 type Columns<'a> = Vec<Cow<'a, [u32]>>;

@@ -8,7 +8,7 @@ use myriad_kernel::{Field, Result, Scalar, SourceFile};
 use serde::Serialize;
 
 use super::{SavedTable, SavedWorld, Snapshot, saved_tables, tables_of};
-use crate::model::Model;
+use crate::compiled::Model;
 use crate::model::tolerances::ulps_between;
 use crate::plan::{GENERATION_COLUMN, SLOT_COLUMN};
 

@@ -10,10 +10,11 @@ use super::carry::Carrier;
 use super::migration::{Migration, counterpart};
 use super::restore::in_plan;
 use super::{Migrated, SavedTable, SavedWorld, Snapshot, components_of, saved_tables, tables_of};
+use crate::compiled::Model;
 use crate::executor::{Books, State};
+use crate::model::Parameters;
 use crate::model::inputs::Files;
 use crate::model::schema::{Role, STOPPED};
-use crate::model::{Model, Parameters};
 use crate::plan::WORLD_TABLE;
 use crate::{Digest, Start};
 

@@ -1,42 +1,14 @@
 //! How the values of a component get from one version of it to a later one.
 
-use std::sync::Arc;
-
 use myriad_kernel::{Code, Error, Field, Layout, Result};
 use toml::Value;
 
 use super::Snapshot;
-use crate::model::{Model, Parameters, values};
-
-type Conversion = dyn Fn(&Parameters, &[u32], &mut [u32]) -> Result<()> + Send + Sync;
-
-/// One step from a version of a component to a later one. Version 0 stands for a component that
-/// was absent. `[[migrations]]` in a manifest gives these too.
-#[derive(Clone)]
-pub struct Migration {
-    /// The version that it takes.
-    pub from: u32,
-    /// The version that it gives.
-    pub to: u32,
-    /// What it reads of a row, each named after its component. Its own component is as the steps
-    /// before it left it, and any other is as it was saved.
-    pub inputs: Vec<Layout>,
-    /// What it gives, named after the component.
-    pub output: Layout,
-    conversion: Arc<Conversion>,
-}
+use crate::compiled::Model;
+pub use crate::model::migration::Migration;
+use crate::model::{Parameters, values};
 
 impl Migration {
-    /// A step that gets the words of its inputs end to end, and fills those of its output.
-    pub fn of_words(
-        [from, to]: [u32; 2],
-        inputs: Vec<Layout>,
-        output: Layout,
-        convert: impl Fn(&Parameters, &[u32], &mut [u32]) -> Result<()> + Send + Sync + 'static,
-    ) -> Self {
-        Self { from, to, inputs, output, conversion: Arc::new(convert) }
-    }
-
     /// A step from the version `from`, if that is what `snapshot` has, to the one that `model` has.
     /// Fields that keep their name and type keep their value. `convert` must set the others.
     pub fn of_fields(
@@ -65,16 +37,6 @@ impl Migration {
             output,
             by_name,
         ))
-    }
-
-    /// Converts one value.
-    pub fn convert(
-        &self,
-        parameters: &Parameters,
-        inputs: &[u32],
-        output: &mut [u32],
-    ) -> Result<()> {
-        (self.conversion)(parameters, inputs, output)
     }
 
     /// The steps among `all` that lead from one version of a component to another. Where several
@@ -113,12 +75,6 @@ fn missing(component: &str, version: u32) -> Error {
     Error::new(Code::Migration, message).help(format!(
         "add `[[migrations]]` with `component = \"{component}\"`, `from = {version}` and a `function`"
     ))
-}
-
-impl std::fmt::Debug for Migration {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Migration({}, {} to {})", self.output.name, self.from, self.to)
-    }
 }
 
 /// One value of a component, by the paths of its scalars, such as `cell.x`.

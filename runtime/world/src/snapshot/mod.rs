@@ -23,9 +23,10 @@ use myriad_kernel::{Code, Error, Field, Layout, Result, Scalar, SourceFile};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::compiled::Model;
 use crate::executor::{Books, State};
+use crate::model::ModelFiles;
 use crate::model::schema::STOPPED;
-use crate::model::{Model, ModelFiles};
 use crate::plan::{Plan, WORLD_TABLE};
 use crate::{Digest, Start};
 pub use diff::Divergence;

@@ -6,8 +6,8 @@ use myriad_kernel::{Code, Error, Result};
 use rayon::prelude::*;
 
 use super::{SavedWorld, Snapshot, as_saved, impossible, saved_tables, validity};
+use crate::compiled::Model;
 use crate::executor::State;
-use crate::model::Model;
 use crate::model::schema::Role;
 use crate::{Digest, MOST_WORLDS, Start};
 

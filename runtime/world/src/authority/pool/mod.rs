@@ -12,10 +12,11 @@ use std::sync::Arc;
 
 use myriad_kernel::{Error, Result};
 
+use super::Limits;
 use super::batch::Batch;
 use super::pace::Pace;
-use super::{Limits, Start};
 use crate::executor::{Backend, Books, State};
+use crate::model::Start;
 use crate::{Digest, Event, MetricValue, Model, Parameters};
 
 /// One run.

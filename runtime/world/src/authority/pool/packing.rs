@@ -5,8 +5,9 @@ use rayon::prelude::*;
 
 use super::{ALONE, Job, Listener, Member, Pool};
 use crate::authority::batch::Batch;
-use crate::authority::{MOST_WORLDS, Start};
 use crate::executor::{Lease, State};
+use crate::model::MOST_WORLDS;
+use crate::model::Start;
 use crate::{Model, snapshot};
 
 /// How much worlds are taken to grow, until a batch has shown it.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::cursor::{Cursor, Span, unique};
 use super::lane::Loaned;
 use super::scan::{Presence, Term};
+use crate::ecs::admit::Screen;
 use crate::ecs::bundle::tuples;
 use crate::ecs::registry::Key;
 use crate::ecs::value::{Shared, Unique, Value};
@@ -29,9 +30,12 @@ pub trait Fetch {
     fn load<'c>(columns: &mut Self::Columns<'c>, row: usize) -> Self::Held<'c>;
     #[doc(hidden)]
     fn item<'i>(held: &'i mut Self::Held<'_>) -> Self::Item<'i>;
+    /// Gives zero if what it has written needs no further check.
     #[doc(hidden)]
     #[inline(always)]
-    fn store<'c>(_columns: &mut Self::Columns<'c>, _row: usize, _held: Self::Held<'c>) {}
+    fn store<'c>(_columns: &mut Self::Columns<'c>, _row: usize, _held: Self::Held<'c>) -> u32 {
+        0
+    }
 }
 
 /// A [`Fetch`] of hot components only, which can be had a chunk at a time.
@@ -140,10 +144,13 @@ impl<C: Component> Fetch for &mut C {
     }
 
     #[inline(always)]
-    fn store<'c>(span: &mut Self::Columns<'c>, row: usize, held: Self::Held<'c>) {
-        let Slot::Hot(own) = held else { return };
+    fn store<'c>(span: &mut Self::Columns<'c>, row: usize, held: Self::Held<'c>) -> u32 {
+        let Slot::Hot(own) = held else { return 0 };
         let mut columns = span.words.as_mut().iter_mut();
-        own.to_words(&mut |word| columns.next().expect("the array has every word")[row] = word);
+        let put = |word| columns.next().expect("the array has every word")[row] = word;
+        let mut screen = Screen { put, doubts: 0 };
+        own.to_words(&mut screen);
+        screen.doubts
     }
 }
 
@@ -196,10 +203,8 @@ macro_rules! optional {
             }
 
             #[inline(always)]
-            fn store<'c>(span: &mut Self::Columns<'c>, row: usize, held: Self::Held<'c>) {
-                if let Some(held) = held {
-                    <$inner>::store(span, row, held);
-                }
+            fn store<'c>(span: &mut Self::Columns<'c>, row: usize, held: Self::Held<'c>) -> u32 {
+                held.map_or(0, |held| <$inner>::store(span, row, held))
             }
         }
 
@@ -315,8 +320,8 @@ macro_rules! fetch {
             }
 
             #[inline(always)]
-            fn store<'c>(columns: &mut Self::Columns<'c>, row: usize, held: Self::Held<'c>) {
-                $($name::store(&mut columns.$at, row, held.$at);)*
+            fn store<'c>(columns: &mut Self::Columns<'c>, row: usize, held: Self::Held<'c>) -> u32 {
+                0 $(| $name::store(&mut columns.$at, row, held.$at))*
             }
         }
 

@@ -43,6 +43,8 @@ pub(super) struct Chunk<'c, 'p, 'w> {
     mask: Option<&'c [u32]>,
     commands: &'c mut Commands,
     error: &'c mut Option<Error>,
+    /// Set if all that was written is known to be fit to store.
+    is_screened: &'c mut bool,
 }
 
 impl<'p, 'w> Piece<'p, 'w> {
@@ -112,6 +114,7 @@ impl<'p, 'w> Piece<'p, 'w> {
             }
         }
         let Done { commands, error, panic, .. } = &mut self.done;
+        let mut is_screened = false;
         let chunk = Chunk {
             view,
             lanes: &mut self.lanes,
@@ -121,10 +124,11 @@ impl<'p, 'w> Piece<'p, 'w> {
             mask: is_mixed.then_some(&self.mask),
             commands,
             error,
+            is_screened: &mut is_screened,
         };
         *panic = catch_unwind(AssertUnwindSafe(|| body(chunk))).err();
         if self.done.error.is_none() && self.done.panic.is_none() {
-            self.done.error = self.admit(rows).err();
+            self.done.error = self.admit(rows, is_screened).err();
         }
         if self.done.error.is_some() || self.done.panic.is_some() {
             return self.lanes.iter_mut().for_each(|lane| lane.put_back(rows));
@@ -137,13 +141,13 @@ impl<'p, 'w> Piece<'p, 'w> {
     }
 
     /// Refuses the first row with a value that cannot be stored.
-    fn admit(&mut self, rows: &Range<usize>) -> Result<()> {
+    fn admit(&mut self, rows: &Range<usize>, is_screened: bool) -> Result<()> {
         let slots = self.scan.view.store.slots;
         for at in 0..self.lanes.len() {
             let lane = &mut self.lanes[at];
             let Some(label) = lane.written() else { continue };
             let ranges = &label.definition.rules.ranges;
-            let mut is_valid = lane.admit(label, rows, slots);
+            let mut is_valid = is_screened || lane.admit(label, rows, slots);
             if is_valid && ranges.is_empty() {
                 continue;
             }
@@ -213,7 +217,7 @@ impl Chunk<'_, '_, '_> {
     pub fn each<Q: Fetch>(self, mut visit: impl FnMut(&mut Row, Q::Item<'_>)) {
         let (start, count) = (self.rows.start, self.rows.len());
         let mut columns = Q::columns(&mut Cursor::new(self.lanes, start, count, self.ids));
-        let mut end = 0;
+        let (mut end, mut doubts) = (0, 0);
         // One plain loop serves both whole chunks and runs, so `visit` has one place of call.
         while end < count {
             let run = self.mask.map_or(0..count, |mask| next_run(mask, end));
@@ -230,9 +234,10 @@ impl Chunk<'_, '_, '_> {
                 };
                 let mut held = Q::load(&mut columns, row);
                 visit(&mut context, Q::item(&mut held));
-                Q::store(&mut columns, row, held);
+                doubts |= Q::store(&mut columns, row, held);
             }
         }
+        *self.is_screened = doubts == 0;
     }
 
     #[inline]

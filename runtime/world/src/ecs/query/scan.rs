@@ -10,10 +10,11 @@ use super::lane::{Holders, Lane, Loaned};
 use super::piece::Piece;
 use crate::ecs::context::log_write;
 use crate::ecs::definition::Object;
+use crate::ecs::permit::undeclared;
 use crate::ecs::read::Held;
 use crate::ecs::registry::{Key, Label, LabelId};
 use crate::ecs::store::{Block, CHUNK_ROWS, Location, Role, SparseSet, Table};
-use crate::ecs::view::{View, undeclared};
+use crate::ecs::view::View;
 use crate::ecs::{Commands, Entity};
 
 /// Fewer rows than this are not worth waking another thread for.

@@ -4,10 +4,8 @@ use std::ops::Range;
 
 use myriad_kernel::Result;
 
+pub(crate) use crate::column::CHUNK_ROWS;
 use crate::column::Column;
-
-/// The rows in a chunk: the unit in which changes are noted, and rows go to and from a device.
-pub(crate) const CHUNK_ROWS: usize = 1024;
 
 /// Rises whenever something takes note of the changes so far: a device, a digest or the journal.
 pub(crate) type Generation = u64;

@@ -61,6 +61,10 @@ impl Directory {
     /// For each of so many tables, the rows of those of `entities` that are in it, outside a barrier.
     pub fn rows_by_table(&self, mut entities: &[Entity], tables: usize) -> Result<Vec<Vec<u32>>> {
         let (mut all, mut block) = (vec![Vec::new(); tables], [0; 256]);
+        // Mostly they are all of one table.
+        if let Some(first) = entities.first().and_then(|first| self.find(*first)) {
+            all[first.table as usize].reserve(entities.len());
+        }
         while let Some(first) = entities.first() {
             let table = self.find(*first).ok_or_else(|| first.is_stale())?.table;
             let mut count = 0;

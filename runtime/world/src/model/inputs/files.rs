@@ -131,11 +131,11 @@ struct Chosen {
 /// For each input, what it is and what it gives a world.
 pub(crate) struct Loaded {
     pub files: Vec<InputFile>,
-    pub(super) data: Vec<Data>,
+    pub data: Vec<Data>,
 }
 
 #[derive(Default)]
-pub(super) struct Data {
+pub(crate) struct Data {
     pub columns: Vec<Filled>,
     /// For a raster, the cells that it has no value for.
     pub holes: Vec<u32>,

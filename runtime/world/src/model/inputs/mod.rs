@@ -5,8 +5,7 @@
 mod bindings;
 mod files;
 mod placements;
-mod rasters;
-mod state;
+pub(crate) mod rasters;
 mod tables;
 mod words;
 pub(crate) mod written;
@@ -70,7 +69,7 @@ struct Columns {
 }
 
 pub(crate) struct Population {
-    table: TableId,
+    pub table: TableId,
     columns: Columns,
     key: Option<String>,
     skips_outside: bool,

@@ -114,7 +114,7 @@ fn convert(path: &Path, raster: &Raster, layer: &RasterInput) -> Result<Data> {
 }
 
 /// Refuses a raster that has no value for a cell which is inside.
-pub(super) fn check_holes(
+pub(crate) fn check_holes(
     path: &Path,
     sides: [u32; 2],
     holes: &[u32],

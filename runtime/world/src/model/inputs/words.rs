@@ -25,7 +25,7 @@ pub(super) fn encode(scalar: Scalar, number: f64) -> Result<[u32; 2], &'static s
 }
 
 /// The words that a world begins with in one column.
-pub(super) struct Filled {
+pub(crate) struct Filled {
     pub column: ColumnRef,
     pub words: Vec<u32>,
     /// If set, the words are slots counted from the first founder of this input, and the next

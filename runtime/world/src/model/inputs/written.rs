@@ -73,15 +73,7 @@ impl Written {
     }
 
     pub fn raster_options(&self, manifest: &Manifest) -> Result<RasterOptions> {
-        let color = |(name, value): (&Name, &f64)| {
-            let digits = name.get_ref().strip_prefix('#').filter(|digits| digits.len() == 6);
-            let color = digits.and_then(|digits| u32::from_str_radix(digits, 16).ok());
-            let [_, color @ ..] = color.map(u32::to_be_bytes).ok_or_else(|| {
-                let error = manifest.error(name, Code::Manifest, format!("`{name}` is no colour"));
-                error.help("write red, green and blue in hexadecimal, as `\"#228b22\"`")
-            })?;
-            Ok((color, *value))
-        };
+        let color = |(name, value): (&Name, &f64)| Ok((manifest.color(name)?, *value));
         let numbers = |list: &Spanned<Vec<Value>>| {
             list.get_ref().iter().map(values::number).collect::<Option<_>>().ok_or_else(|| {
                 let error = manifest.error(list, Code::Manifest, "a raster's cells are numbers");

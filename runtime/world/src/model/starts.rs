@@ -7,6 +7,9 @@ use myriad_kernel::Result;
 use crate::PerWorld;
 use crate::model::Parameters;
 
+/// The most worlds in one batch.
+pub const MOST_WORLDS: usize = 1 << 24;
+
 /// What sets one world apart from the others of its model.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Start {

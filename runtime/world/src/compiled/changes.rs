@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use myriad_kernel::ir::{Input, Op};
 use myriad_kernel::{Code, Error, Field, Result};
 
-use super::{Model, Parameters};
+use super::Model;
+use crate::model::{Parameters, Start, Starts};
 use crate::plan::Step;
-use crate::{Start, Starts};
 
 impl Model {
     /// Refuses parameters with which a running world cannot go on, such as another size of grid.

@@ -10,7 +10,8 @@ use myriad_recipe::{
     Limits, Member, Node, Plan, Recipe, Registry, Request, Type, Unit, Value,
 };
 
-use super::{Model, ModelFiles};
+use super::Model;
+use crate::model::ModelFiles;
 
 const SCHEMA: &str = "model";
 /// The sections of a manifest on which no system's code depends.

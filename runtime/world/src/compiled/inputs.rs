@@ -4,11 +4,12 @@ use myriad_formats::Georeference;
 use myriad_kernel::ir::TableId;
 use myriad_kernel::{Code, Error, Result};
 
-use super::written::After;
-use super::{Input, InputFile, rasters};
+use super::Model;
 use crate::executor::{Executor, State};
+use crate::model::Parameters;
+use crate::model::inputs::written::After;
+use crate::model::inputs::{Input, InputFile, SERIES_HELP, rasters};
 use crate::model::schema::Role;
-use crate::model::{Model, Parameters};
 
 impl Model {
     /// What each input reads under these parameters. It reads the files, unless that has been done.
@@ -35,7 +36,7 @@ impl Model {
             let ticks = u64::from(file.rows) * u64::from(series.ticks_per_row);
             if series.after == After::Error && model.schema.stop.is_none() && ticks < until.into() {
                 let message = format!("`{}` lasts {ticks} ticks, and the run {until}", file.file);
-                return Err(Error::new(Code::Input, message).help(super::SERIES_HELP));
+                return Err(Error::new(Code::Input, message).help(SERIES_HELP));
             }
         }
         Ok(())

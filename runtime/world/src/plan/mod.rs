@@ -3,9 +3,13 @@
 //! Nothing here knows of systems, claims or deposits. The planner spells those as kernels over
 //! scratch columns, so that an executor has only the few kinds of step below to get right.
 
+mod books;
+
+use std::ops::Range;
+
 use myriad_kernel::ir::{Bound, ColumnId, ColumnRef, Kernel, Profile, QueueId, TableId};
 
-use crate::executor::Books;
+pub use books::Books;
 
 /// The table of one row that holds a world's totals.
 pub const WORLD_TABLE: TableId = TableId(0);
@@ -324,6 +328,22 @@ impl Plan {
         self.setup.iter().chain(&self.tick).chain(&self.measure)
     }
 
+    /// The positions of [`Plan::tick`] among those.
+    pub fn tick_steps(&self) -> Range<usize> {
+        self.setup.len()..self.setup.len() + self.tick.len()
+    }
+
+    /// The positions of [`Plan::measure`].
+    pub fn measure_steps(&self) -> Range<usize> {
+        self.tick_steps().end..self.tick_steps().end + self.measure.len()
+    }
+
+    /// Its indexes.
+    pub fn indexes(&self) -> impl Iterator<Item = &Index> {
+        self.steps()
+            .filter_map(|step| if let Step::Index(index) = step { Some(index) } else { None })
+    }
+
     /// As [`Plan::steps`], to change them.
     pub fn steps_mut(&mut self) -> impl Iterator<Item = &mut Step> {
         self.setup.iter_mut().chain(&mut self.tick).chain(&mut self.measure)
@@ -358,4 +378,12 @@ impl Step {
             _ => &[],
         }
     }
+}
+
+/// The sum that [`Reduction::SumFloats`] defines.
+pub fn tree_sum(mut level: Vec<f32>) -> f32 {
+    while level.len() > 1 {
+        level = level.chunks(2).map(|pair| pair[0] + pair.get(1).unwrap_or(&0.0)).collect();
+    }
+    level.first().copied().unwrap_or(0.0)
 }
