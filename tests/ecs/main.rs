@@ -2,6 +2,7 @@
 
 #![allow(clippy::unit_arg, reason = "a system that cannot fail is `Ok` of its one statement")]
 
+mod by_name;
 mod commands;
 mod components;
 mod goblins;

@@ -85,15 +85,19 @@ def time_pyribs(iterations: int, emitters: int, dtype: type) -> tuple[float, flo
 
 
 def compare(myriad: str, iterations: int) -> None:
-    run(myriad, "run map-elites --device cpu --ticks 1")
-    own = run(myriad, f"run map-elites --device cpu --ticks {iterations}")
-    took, metrics = own["seconds"]["steps"], own["metrics"]
-    print(f"Myriad: {took:.2f} s, QD score {metrics['qd_score']:.0f}, {metrics['elites']} elites")
+    """Each run of pyribs lies between two pairs of Myriad's, of which the median counts."""
+    command = f"run map-elites --device cpu --ticks {iterations}"
+    metrics = run(myriad, command)["metrics"]
+    print(f"Myriad: QD score {metrics['qd_score']:.0f}, {metrics['elites']} elites")
     for emitters, dtype in [(15, np.float64), (1, np.float32)]:
+        times = [run(myriad, command)["seconds"]["steps"] for _ in range(2)]
         seconds, score, coverage = time_pyribs(iterations, emitters, dtype)
+        times += [run(myriad, command)["seconds"]["steps"] for _ in range(2)]
+        took = float(np.median(times))
         print(
             f"pyribs with {emitters} emitters of {dtype.__name__}: {seconds:.2f} s, "
-            f"QD score {score:.0f}, coverage {coverage:.2f}%; Myriad is {seconds / took:.1f}x"
+            f"QD score {score:.0f}, coverage {coverage:.2f}%; "
+            f"Myriad: {took:.2f} s, or {seconds / took:.1f}x"
         )
 
 

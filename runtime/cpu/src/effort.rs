@@ -9,8 +9,8 @@ use crate::team::Team;
 /// A pass that takes less than this alone is over before help could pay.
 const LEAST_SHARED: Duration = Duration::from_micros(40);
 /// The slower way is tried again once in so many runs.
-const RUNS_PER_TRIAL: u32 = 64;
-const CHUNKS_PER_THREAD: usize = 4;
+const RUNS_PER_TRIAL: u32 = 256;
+const CHUNKS_PER_THREAD: usize = 8;
 
 /// What one pass has cost lately.
 #[derive(Clone, Copy, Default)]

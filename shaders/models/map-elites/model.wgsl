@@ -24,7 +24,9 @@ fn propose(solution: ptr<function, Solution>, verdict: ptr<function, Verdict>) {
         // The middle of x falls inside a quad.
         let halves = vec2(clipped.x + clipped.y, clipped.z + clipped.w);
         let is_first = vec2(2u * quad, 2u * quad + 1u) < vec2(QUADS);
-        measures += vec2(dot(halves, vec2f(is_first)), dot(halves, vec2f(!is_first)));
+        let first = select(vec2(0.0), halves, is_first);
+        let second = select(halves, vec2(0.0), is_first);
+        measures += vec2(first.x + first.y, second.x + second.y);
     }
     let worst = DIMENSIONS * (BOUND + OPTIMUM) * (BOUND + OPTIMUM);
     let place = (measures / (DIMENSIONS * BOUND) + 0.5) * f32(params.niches);

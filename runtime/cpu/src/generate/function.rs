@@ -39,6 +39,8 @@ pub struct Function<'a> {
     /// The columns in which indexes count.
     pub counts: BTreeSet<ColumnRef>,
     pub wide: Wide,
+    /// The guards of its gathers.
+    branching: BTreeSet<Value>,
     bindings: Vec<Binding>,
     pub totals: Vec<Total>,
     pub chunk: Around,
@@ -66,6 +68,7 @@ impl<'a> Function<'a> {
             op.for_each_operand(|operand| wanted.extend([&kernel[operand].op]));
         }
         let counts = count_columns(plan);
+        let gathers = kernel.insts.iter().filter(|inst| matches!(inst.op, Op::Gather { .. }));
         Self {
             plan,
             pass,
@@ -74,6 +77,7 @@ impl<'a> Function<'a> {
             wanted,
             wide: Wide::of(plan, pass, kernel, &counts),
             counts,
+            branching: gathers.map(|inst| inst.guard).collect(),
             bindings: Vec::new(),
             totals: Vec::new(),
             chunk: Around::default(),
@@ -187,6 +191,9 @@ let live = less_signed(row, splat(call.end));
             Op::Store { column, value } if self.purpose != Purpose::Run => {
                 format!("store({0}, at, select(live, {value}, load({0}, at)));", self.own(column))
             }
+            Op::Store { column, value } if self.is_seldom_changed(column, value) => {
+                format!("store_if_changed({}, at, {value});", self.own(column))
+            }
             Op::Store { column, value } => format!("store({}, at, {value});", self.own(column)),
             Op::Scatter { combine, target, row, value } => {
                 let (max, view) = (combine == Combine::Max, self.bind(Binding::Column(target)));
@@ -213,6 +220,20 @@ let live = less_signed(row, splat(call.end));
             }
             _ => unreachable!("the printer spells all that leaves the world alone"),
         }
+    }
+
+    /// Whether a column keeps its word except under a guard on which the kernel branches anyway.
+    fn is_seldom_changed(&self, column: ColumnId, stored: Value) -> bool {
+        let kernel = self.kernel;
+        let chosen =
+            if let Op::Unary(Unary::Flush, own) = kernel[stored].op { own } else { stored };
+        let Op::Select { condition, yes, no } = kernel[chosen].op else { return false };
+        let keeps = |side: Value| kernel[side].op == Op::Load(column);
+        let changes = |guard: Value| {
+            keeps(no) && guard == condition
+                || keeps(yes) && kernel[guard].op == Op::Unary(Unary::Not, condition)
+        };
+        self.branching.iter().copied().any(changes)
     }
 
     fn fault(&mut self, guard: Value) -> String {

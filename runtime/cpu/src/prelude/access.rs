@@ -53,6 +53,17 @@ pub unsafe fn store(view: View, row: usize, value: Words) {
     *unsafe { vector(view, row) } = unpack(value);
 }
 
+/// As [`store`], but words that stay as they are stay in other cores' caches too.
+#[inline(always)]
+pub unsafe fn store_if_changed(view: View, row: usize, value: Words) {
+    // SAFETY: as for those two.
+    unsafe {
+        if any(not(equal(value, load(view, row)))) {
+            store(view, row, value);
+        }
+    }
+}
+
 /// A whole column, to gather from.
 #[inline(always)]
 pub unsafe fn whole<'a>(view: View) -> &'a [u32] {

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::device::Device;
+
 /// Desktops reset a GPU that one submission keeps busy for two seconds.
 const SUBMISSION_TIME: Duration = Duration::from_millis(100);
 /// On a shared queue, another's frame waits for two.
@@ -10,6 +12,8 @@ const SHARED_SUBMISSION_TIME: Duration = Duration::from_millis(6);
 const CAUTIOUS_SUBMISSION: Load = Load { workgroups: 1 << 14, looping: 1 << 10 };
 /// Fewer workgroups than this leave a GPU partly idle, and so take no less time.
 const SMALLEST_SUBMISSION: u64 = 128;
+/// The same for a driver that runs on the CPU.
+const SMALLEST_SOFTWARE_SUBMISSION: u64 = 8;
 /// Launching this many idle workgroups is taken to cost about as much as one more wait.
 const WORKGROUPS_WORTH_A_WAIT: u64 = 1 << 16;
 
@@ -39,6 +43,8 @@ pub struct Pace {
     pub submission: Load,
     /// How long that should take.
     time: Duration,
+    /// The fewest workgroups that are worth one.
+    least: u64,
     /// How many circuits the worlds may be expected to run before they have all paused.
     trusted_circuits: u32,
 }
@@ -54,14 +60,17 @@ pub struct Leg {
 }
 
 impl Pace {
-    pub fn new(is_shared: bool) -> Self {
-        let (time, submission) = match is_shared {
-            true => {
-                (SHARED_SUBMISSION_TIME, Load { looping: SMALLEST_SUBMISSION, workgroups: 1 << 10 })
-            }
+    pub fn new(device: &Device) -> Self {
+        let least = if device.summary.is_software {
+            SMALLEST_SOFTWARE_SUBMISSION
+        } else {
+            SMALLEST_SUBMISSION
+        };
+        let (time, submission) = match device.is_shared {
+            true => (SHARED_SUBMISSION_TIME, Load { looping: least, workgroups: 1 << 10 }),
             false => (SUBMISSION_TIME, CAUTIOUS_SUBMISSION),
         };
-        Self { submission, time, trusted_circuits: 1 }
+        Self { submission, time, least, trusted_circuits: 1 }
     }
 
     /// The circuits after a pause are launched for nothing. A large batch therefore starts with short
@@ -84,7 +93,7 @@ impl Pace {
             let affordable = (done as f64 * self.time.div_duration_f64(elapsed)) as u64;
             // Idle worlds cost little, and would make the device seem faster than it is.
             if done > 0 && (all_were_busy || affordable < *limit) {
-                *limit = affordable.max(SMALLEST_SUBMISSION);
+                *limit = affordable.max(self.least);
             }
         }
     }

@@ -88,7 +88,7 @@ impl Recorder {
             bands,
             clock: device.buffer((4 * laps * device.uniform_stride()) as u64, usage)?,
             clocks: Vec::new(),
-            pace: Pace::new(device.is_shared),
+            pace: Pace::new(device),
             witness: Witness::for_device(device)?,
             timer: Timer::default(),
         };

@@ -31,6 +31,7 @@ impl Builder {
         match (op, &self.inst(a).op) {
             (Unary::Hide | Unary::HideApart, _) => None,
             (Unary::Flush, _) if facts.flushed || self.profile == Profile::Native => Some(a),
+            (Unary::Flush, _) if self.positive_bits(a).is_some() => Some(a),
             (Unary::IsNan, _) if facts.ordered => Some(Value::FALSE),
             (Unary::NotFinite, _) if self.is_surely_finite(a) => Some(Value::FALSE),
             (Unary::Not, Op::Unary(Unary::Not, inner)) => Some(*inner),
@@ -83,7 +84,7 @@ impl Builder {
             (Differ, _) => self.unary(Unary::Not, a),
             (Less, 0) => Value::FALSE,
             (And, _) => self.word(self.ending(a).masked(bits)?),
-            (Less, _) if self.possible_ones(a) < bits => Value::TRUE,
+            (Less, _) if self.is_surely_below(a, bits) => Value::TRUE,
             (Min, _) if self.possible_ones(a) <= bits => a,
             (Equal, _) if self.ending(a).excludes(bits) => Value::FALSE,
             (MulHigh, 1) => self.word(0),

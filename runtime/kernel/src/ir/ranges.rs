@@ -1,6 +1,6 @@
 //! What the way in which a value was computed proves of its size.
 
-use super::{Binary, Builder, Op, Unary, Value};
+use super::{Binary, Builder, Op, SMALLEST_STRICT_FLOAT, Unary, Value};
 
 /// How many operations back a proof looks.
 const DEEPEST_PROOF: u32 = 6;
@@ -12,6 +12,26 @@ impl Builder {
     /// Whether a float can be neither NaN nor infinite.
     pub(super) fn is_surely_finite(&self, value: Value) -> bool {
         self.interval(value, DEEPEST_PROOF).is_some_and(is_finite)
+    }
+
+    /// The least and the most that the bits of a float can be, if it is surely above zero and needs no
+    /// flush.
+    pub(super) fn positive_bits(&self, value: Value) -> Option<[u32; 2]> {
+        let interval = self.interval(value, DEEPEST_PROOF)?;
+        (interval[0] >= SMALLEST_STRICT_FLOAT).then(|| interval.map(f32::to_bits))
+    }
+
+    /// Whether a word is surely below a bound. The test that a float is positive and finite takes a
+    /// little from its bits first.
+    pub(super) fn is_surely_below(&self, value: Value, bound: u32) -> bool {
+        let lowered = match self.inst(value).op {
+            Op::Binary(Binary::Sub, float, step) => {
+                self.constant(step).zip(self.positive_bits(float))
+            }
+            _ => None,
+        };
+        lowered.is_some_and(|(step, [least, most])| step <= least && most - step < bound)
+            || self.possible_ones(value) < bound
     }
 
     /// `None` if it may be NaN. Rounding never reverses an order, so the ends of a result are the
@@ -26,6 +46,9 @@ impl Builder {
         };
         let found = match inst.op {
             Op::Word(bits) => Some([f32::from_bits(bits); 2]).filter(|_| inst.facts.ordered),
+            Op::Unary(Unary::IntToFloat, a) => {
+                i32::try_from(self.possible_ones(a)).ok().map(|most| [0.0, most as f32])
+            }
             Op::Unary(Unary::Flush, a) => of(a).map(|a| hull(a, [0.0; 2])),
             Op::Binary(op @ (Binary::FloatAdd | Binary::FloatSub | Binary::FloatMul), a, b) => {
                 corners(op, a, b)

@@ -104,3 +104,16 @@ fn a_draw_that_is_only_compared_never_becomes_a_float() {
     let (mut direct, mut by_floats) = (Caller::new(&direct), Caller::new(&by_floats));
     (0..1000).for_each(|_| assert_eq!(direct.words(&[0]), by_floats.words(&[0])));
 }
+
+#[test]
+fn a_float_from_a_few_bits_is_flushed_and_tested_only_if_it_can_be_zero() {
+    let logarithms = |offset: &str| {
+        let kernel =
+            formula("a: u32", "f32", &format!("log((f32(a >> 9u) + {offset}) * 0x1p-23f)"));
+        let kernel = myriad_kernel::passes::expand(&kernel).unwrap();
+        let is_flushed = kernel.ops().any(|op| matches!(op, Op::Unary(Unary::Flush, _)));
+        (is_flushed, f32::from_bits(Caller::new(&kernel).words(&[511])[0]))
+    };
+    assert_eq!(logarithms("1.0"), (false, -23.0 * std::f32::consts::LN_2));
+    assert_eq!([logarithms("0.0"), logarithms("0x1p-73f")], [(true, f32::NEG_INFINITY); 2]);
+}

@@ -108,3 +108,9 @@ fn a_diff_classifies_each_change() {
     let new = Graph::from_toml(SAMPLE, &wider.unwrap(), &Limits::default()).unwrap();
     assert_eq!(old.whole().diff(new.whole()), Diff { change: Change::Schema, ..Diff::default() });
 }
+
+#[test]
+fn the_recipe_in_the_manual_is_valid() {
+    let block = include_str!("../../../../docs/recipes.md").split("```").nth(1).unwrap();
+    assert_eq!(read(block.strip_prefix("toml").unwrap()).unwrap().whole().nodes().count(), 3);
+}
