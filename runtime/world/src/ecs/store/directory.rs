@@ -122,6 +122,12 @@ impl Directory {
         }
     }
 
+    /// As [`Directory::forget`], for the entities that hold some slots, outside a barrier.
+    pub fn forget_slots(&mut self, slots: &[u32]) {
+        let own = &mut self.slots[..];
+        slots.iter().for_each(|slot| own[*slot as usize].0 = 0);
+    }
+
     /// Gives the newborn of a barrier their slots.
     pub fn end_barrier(&mut self) {
         std::mem::take(&mut self.waiting)

@@ -88,18 +88,14 @@ impl Store {
     pub fn free_rows(&mut self, table: usize, dead: &[u32]) -> Result<()> {
         let first = self.tables[FREE].rows;
         let [own, free] = self.tables.get_disjoint_mut([table, FREE]).expect("they differ");
-        let (directory, mut retires) = (self.directory.get_mut().expect("it is built"), false);
-        let [slots, generations] =
-            free.ids.columns.get_disjoint_mut([0, 1]).expect("an id has two words");
-        let ids = [0, 1].map(|half| &*own.ids.columns[half]);
-        for ((row, slot), generation) in
-            dead.iter().zip(&mut slots[first..]).zip(&mut generations[first..])
-        {
-            let entity = Entity { slot: ids[0][*row as usize], generation: ids[1][*row as usize] };
-            directory.forget(entity);
-            (*slot, *generation) = (entity.slot, entity.generation.wrapping_add(1));
-            retires |= *generation == 0;
+        let [slots, generations] = free.ids.columns.get_disjoint_mut([0, 1]).expect("an id has two words");
+        let (slots, generations) = (&mut slots[first..][..dead.len()], &mut generations[first..][..dead.len()]);
+        let ids = [0, 1].map(|half| &own.ids.columns[half][..own.rows]);
+        for ((row, slot), generation) in dead.iter().zip(&mut *slots).zip(&mut *generations) {
+            (*slot, *generation) = (ids[0][*row as usize], ids[1][*row as usize].wrapping_add(1));
         }
+        self.directory.get_mut().expect("it is built").forget_slots(slots);
+        let retires = generations.contains(&0);
         free.rows += dead.len();
         free.moved.touch_all(first..free.rows, self.now);
         for set in
@@ -142,15 +138,15 @@ pub(crate) fn moves(born: Range<u32>, dead: &[u32]) -> Vec<(u32, u32)> {
     let holes = holes.get(moves.len()..).unwrap_or_default();
     moves.retain(|(to, from)| to != from);
     let end = born.start - holes.len() as u32;
-    let (filled, mut cut_off) = holes.split_at(holes.partition_point(|row| *row < end));
+    let (filled, cut_off) = holes.split_at(holes.partition_point(|row| *row < end));
+    let mut is_alive = vec![true; holes.len()];
+    cut_off.iter().for_each(|row| is_alive[(row - end) as usize] = false);
     let mut next = moves.len();
     moves.extend(filled.iter().map(|hole| (*hole, 0)));
     // No branch asks whether a row is dead, since that is seldom foreseeable.
-    let mut row = born.start;
-    while let Some((_, from)) = moves.get_mut(next) {
-        row -= 1;
-        let is_dead = usize::from(cut_off.last() == Some(&row));
-        (*from, next, cut_off) = (row, next + 1 - is_dead, &cut_off[..cut_off.len() - is_dead]);
+    for (row, is_alive) in (end..born.start).zip(is_alive).rev() {
+        let Some((_, from)) = moves.get_mut(next) else { break };
+        (*from, next) = (row, next + usize::from(is_alive));
     }
     moves
 }
