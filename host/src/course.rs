@@ -4,9 +4,10 @@ use std::path::Path;
 use std::time::Instant;
 
 use clap::Args;
-use myriad::{Code, Device, Error, Model, Result, Runtime, Simulation, Snapshot};
+use myriad::{Code, Device, Error, Model, Parameters, Result, Runtime, Simulation, Snapshot};
 
 use crate::arguments::{MachineArguments, device_parser};
+use crate::output::is_same_file;
 use crate::outputs::{CheckedOutputs, OutputArguments, Outputs, Past};
 use crate::saves::{SaveArguments, Saves};
 use crate::summary::{self, Seconds};
@@ -63,14 +64,25 @@ impl CourseArguments {
     }
 
     /// Refuses files that cannot or should not be written, and touches none.
-    pub fn check(&self, model: &Model, origin: Origin) -> Result<Course> {
+    pub fn check(&self, model: &Model, parameters: &Parameters, origin: Origin) -> Result<Course> {
+        for path in self.outputs.paths().chain(self.saves.path()) {
+            if let Some((name, _)) =
+                parameters.input_files().find(|(_, own)| is_same_file(own, path))
+            {
+                let message = format!(
+                    "`{}` is the input `{name}`, so it cannot be an output",
+                    path.display()
+                );
+                return Err(Error::new(Code::Usage, message).help("give the output another name"));
+            }
+        }
         let (resumed, continues) = match origin {
             Origin::Founding => (None, None),
             Origin::Snapshot { snapshot, file, continues } => {
                 (Some((snapshot, file)), continues.then_some(file))
             }
         };
-        let past = Past { resumed, saves: self.saves.is_wanted(), overwrite: self.overwrite };
+        let past = Past { resumed, saves: self.saves.path().is_some(), overwrite: self.overwrite };
         Ok(Course {
             saves: self.saves.check(continues, self.outputs.paths(), self.overwrite)?,
             outputs: self.outputs.check(model, past)?,

@@ -1,7 +1,9 @@
 //! What the program says of a model's input files.
 
+use std::path::Path;
+
 use myriad::InputFile;
-use myriad::formats::Georeference;
+use myriad::formats::{Georeference, file_digest};
 
 use crate::terminal::{self, counted};
 
@@ -28,5 +30,20 @@ pub fn tell_skipped(inputs: &[InputFile]) {
     for InputFile { file, skipped, .. } in inputs.iter().filter(|input| input.skipped > 0) {
         let rows = counted((*skipped).into(), "row lies", "rows lie");
         terminal::notice(&format!("in `{file}`, {rows} outside the raster, and will be left out"));
+    }
+}
+
+/// A resumed run goes on with the data in its snapshot, whatever `files` hold now.
+pub fn tell_changed<'f>(inputs: &[InputFile], files: impl Iterator<Item = (&'f str, &'f Path)>) {
+    for (name, path) in files {
+        let Some(input) = inputs.iter().find(|own| own.name == name) else { continue };
+        // A pipe could be waited on for ever, and a file that has gone is not needed.
+        if path.is_file() && file_digest(path).is_ok_and(|digest| digest != input.digest) {
+            let path = path.display();
+            terminal::notice(&format!(
+                "`{path}` differs from what the snapshot holds for `{name}`, and is not read; \
+                 `--set {name}={path}` takes up a time series or a raster"
+            ));
+        }
     }
 }

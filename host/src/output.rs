@@ -51,10 +51,7 @@ impl Destination {
         let ahead = |mark| Some((mark, bytes_ahead(path, mark).ok()??));
         let continuation = mark.filter(|_| path.is_file()).and_then(ahead);
         if continuation.is_none() {
-            check_free(path, overwrite).map_err(|error| match mark {
-                Some(_) => error.prefixed("the saved run wrote another file, and "),
-                None => error,
-            })?;
+            check_free(path, overwrite)?;
         }
         let kept = |(mark, ahead)| (mark, if overwrite { 0 } else { ahead });
         Ok(Self { path: path.into(), continuation: continuation.map(kept) })

@@ -40,8 +40,8 @@ pub struct Saves {
 }
 
 impl SaveArguments {
-    pub fn is_wanted(&self) -> bool {
-        self.save.is_some()
+    pub fn path(&self) -> Option<&Path> {
+        self.save.as_deref()
     }
 
     /// Refuses what cannot or should not be written, before any work is done. A run may replace

@@ -285,6 +285,9 @@ fn an_edge_list_links_the_entities_of_another_file() {
         [("model.toml", manifest), ("model.wgsl", code), ("ponds.csv", ponds), ("ties.csv", ties)];
     let (_folder, model) = folder(&files, &[]);
     assert_eq!(run(&model.unwrap(), 1).column(0, "Pond", "Water.near").unwrap(), [110.0, 1.0, 1.0]);
+
+    let (_folder, one_ended) = folder(&files, &[("columns.Tie.b", "# columns.Tie.b")]);
+    assert!(one_ended.unwrap_err().to_string().contains("only one end"));
 }
 
 fn weather(options: &str) -> (TempDir, Model) {

@@ -102,6 +102,19 @@ const MISTAKES: &[(Code, &str, &str)] = &[
     (Code::UnknownName, "Grass.countdown == 0", "Wolf"),
     (Code::DuplicateName, "wolves = { count", "tick = { count"),
     (Code::DuplicateName, "[kinds.Wolf]", "[kinds.Energy]"),
+    (Code::Syntax, "energy.value -= 1.0;", "# a comment"),
+    (Code::Syntax, "energy.value -= 1.0;", "if draw > 1u and draw < 3u { }"),
+    (Code::Syntax, "energy.value -= 1.0;", "if draw = 1u { }"),
+    (Code::Type, "energy.value -= 1.0;", "energy.value = energy.value ^ energy.value;"),
+    (Code::Type, "energy.value -= 1.0;", "draw = 1u;"),
+    (Code::UnknownName, "energy.value -= 1.0;", "energy.value = log10(energy.value);"),
+    (Code::UnknownName, "energy.value -= 1.0;", "energy.value = wolf_birth;"),
+    (
+        Code::SystemAccess,
+        "energy.value -= 1.0;",
+        "for (var n = pasture_near(1); pasture_next(&n);) { n.Position.cell.x = 0; }",
+    ),
+    (Code::Manifest, "edges = \"clamp\"", "edges = \"C:\\data\""),
 ];
 
 fn texts() -> [String; 2] {

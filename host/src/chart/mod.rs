@@ -62,6 +62,15 @@ pub struct Line {
     pub bands: Vec<Band>,
 }
 
+/// What a title adds if some runs ended early: a line is then of the survivors alone.
+pub fn of_the_ended(count: u64) -> String {
+    if count == 0 {
+        String::new()
+    } else {
+        format!("; {count} ended early, and count only until then")
+    }
+}
+
 impl Line {
     pub fn new(label: String, metrics: &[(usize, String)]) -> Self {
         Self { label, bands: metrics.iter().map(|_| Band::default()).collect() }
@@ -110,14 +119,18 @@ impl PlotArguments {
         }
         let known = || model.metric_names().map(String::from).enumerate();
         let find = |name: &String| {
-            known().find(|(_, own)| own == name).ok_or_else(|| {
+            // A histogram's name stands for all its bins.
+            let named = Vec::from_iter(
+                known().filter(|(_, own)| own == name || own.starts_with(&format!("{name}["))),
+            );
+            (!named.is_empty()).then_some(named).ok_or_else(|| {
                 Error::new(Code::UnknownName, format!("there is no metric `{name}`"))
                     .suggest(name, model.metric_names())
             })
         };
         let metrics: Vec<_> = match &self.plot_metrics[..] {
             [] => known().filter(|(_, name)| !name.ends_with(']')).collect(),
-            names => names.iter().map(find).collect::<Result<_>>()?,
+            names => names.iter().map(find).collect::<Result<Vec<_>>>()?.concat(),
         };
         if !(1..=MOST_METRICS).contains(&metrics.len()) {
             let message = format!(

@@ -3,7 +3,7 @@
 use myriad::experiment::{Factor, Sweep};
 use myriad::{Code, Error, Result};
 
-use super::{Chart, Column, Line, Scale};
+use super::{Chart, Column, Line, Scale, of_the_ended};
 use crate::terminal::counted;
 
 /// More lines than this cannot be told apart.
@@ -41,12 +41,13 @@ pub fn of_sweep(sweep: &Sweep, metrics: &[(usize, String)]) -> Result<Chart> {
     let title = format!("{}, {}", sweep.model().name(), counted(sweep.runs(), "run", "runs"));
     if is_over_time(sweep) {
         let mut lines = lines_of(&factors, metrics);
-        sweep.results(|result| {
+        let tally = sweep.results(|result| {
             let line = &mut lines[sweep.place_of(result.run).0 as usize - 1];
             result.samples(|tick, values| {
                 line.add(metrics, (tick.into(), tick.into()), |at| values[at])
             })
         })?;
+        let title = title + &of_the_ended(tally.stopped + tally.failed.len() as u64);
         return Ok(Chart { title, columns: vec![Column::over_time(lines)] });
     }
     let mut axes = Vec::new();

@@ -108,6 +108,8 @@ impl Render {
             (None, Some(last)) => last.max(first),
             (ticks, _) => run.simulation().tick_after(ticks.unwrap_or(100))?,
         };
+        let simulation = run.simulation();
+        simulation.model().check_series(simulation.starts().parameters(0), last)?;
         let ticks = (first..last).step_by(self.every.get() as usize).chain([last]);
         let count = u64::from((last - first).div_ceil(self.every.get())) + 1;
         let mut shoot = Shoot {

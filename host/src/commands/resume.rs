@@ -8,7 +8,7 @@ use myriad::{Code, Error, Model, Parameters, Result, Snapshot, Start};
 
 use crate::arguments::{seeds, world_count_parser};
 use crate::course::{CourseArguments, Origin};
-use crate::terminal;
+use crate::{inputs, terminal};
 
 #[derive(Args)]
 pub struct Resume {
@@ -61,8 +61,14 @@ impl Resume {
         for name in model.idle_changes(before, after) {
             terminal::notice(&format!("no tick reads `{name}`, so setting it now changes nothing"));
         }
+        let named = if self.model.is_some() { &model.parameters() } else { after };
+        let is_saved = |name: &str| after.files_to_read().all(|(own, _)| own != name);
+        inputs::tell_changed(
+            model.inputs(after)?,
+            named.input_files().filter(|(name, _)| is_saved(name)),
+        );
         let origin = Origin::Snapshot { snapshot: &snapshot, file: &self.file, continues };
-        let course = self.course.check(&model, origin)?;
+        let course = self.course.check(&model, after, origin)?;
         let simulation = runtime.resume_model(&model, &snapshot).map_err(in_file)?;
         drop(snapshot);
         drop(migrated);

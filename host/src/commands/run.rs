@@ -23,7 +23,7 @@ impl Run {
         let began = Instant::now();
         let (model, parameters) = self.model.load()?;
         let model = if self.course.wants_lineage() { model.with_lineage()? } else { model };
-        let course = self.course.check(&model, Origin::Founding)?;
+        let course = self.course.check(&model, &parameters, Origin::Founding)?;
         let starts = self.worlds.starts(&parameters)?;
         course.run(self.course.open()?.start(&model, starts)?, self.worlds.ticks, began)
     }

@@ -10,7 +10,7 @@ use myriad::{Code, Error, Measurement, Model, Result, Simulation};
 
 use super::Past;
 use super::stream::{CheckedStream, Stream};
-use crate::output;
+use crate::{output, terminal};
 
 const NEWICK_ENDINGS: [&str; 4] = ["nwk", "newick", "tre", "tree"];
 /// The living are written so many at a time.
@@ -63,14 +63,19 @@ impl LineageArguments {
         if !model.keeps_lineage() || saved == Some(None) {
             return Err(Error::new(
                 Code::Usage,
-                "the saved run did not keep this lineage, so it cannot be continued",
+                "the saved run did not record its dead in this way, so it cannot be continued",
             )
             .help("give `--lineage` from the start, with the same format and `--prune`"));
         }
         if !self.prune && !is_newick {
-            return Ok(Some(LineageFile::Streamed(
-                CheckedStream::of_lines(section, path, past)?.cut_at_save(),
-            )));
+            let stream = CheckedStream::of_lines(section, path, past)?.cut_at_save();
+            if past.resumed.is_some() && !stream.is_continued() {
+                terminal::notice(&format!(
+                    "`{}` will lack those who died before the save: the saved run's file has them",
+                    path.display()
+                ));
+            }
+            return Ok(Some(LineageFile::Streamed(stream)));
         }
         output::check_free(path, past.overwrite)?;
         NewFile::create(path)?;

@@ -15,7 +15,7 @@ use myriad::experiment::{Provenance, RunManifest};
 use myriad::formats::{Cell, NewFile, TableFormat};
 use myriad::{Code, Error, Measurement, Model, Result, Simulation, Snapshot, TableView};
 
-use crate::chart::{Chart, Column, Line, Plot, PlotArguments};
+use crate::chart::{Chart, Column, Line, Plot, PlotArguments, of_the_ended};
 use crate::terminal::counted;
 use crate::{events_file, output};
 use grids::GridFiles;
@@ -215,11 +215,14 @@ impl CheckedOutputs {
         }
         if let Some(path) = &rest.manifest {
             let snapshot = rest.snapshot.as_deref();
-            if snapshot.zip(save).is_some_and(|(from, to)| output::is_same_file(from, to))
-                || !starts.are_replicates()
-            {
-                return Err(Error::new(Code::Usage, "this run could not be repeated from a manifest")
-                    .help("keep the snapshot that it goes on from, and give all worlds the same parameters"));
+            let refusal = Error::new(Code::Usage, "this run could not be repeated from a manifest");
+            if snapshot.zip(save).is_some_and(|(from, to)| output::is_same_file(from, to)) {
+                return Err(refusal.help(
+                    "give `--save` another name, so that the snapshot that it goes on from is kept",
+                ));
+            }
+            if !starts.are_replicates() {
+                return Err(refusal.help("give all worlds the same parameters"));
             }
             let folder = path.parent().unwrap_or(Path::new(""));
             rest.provenance = Some(Provenance::new(folder, model, starts.parameters(0), snapshot)?);
@@ -376,7 +379,12 @@ impl Outputs {
         ended.into_iter().chain(traced).chain(descent).collect::<Result<()>>()?;
         if let Some((line, plot)) = rest.plot {
             let worlds = counted(simulation.starts().len() as u64, "world", "worlds");
-            let title = format!("{}, {worlds}", simulation.model().name());
+            let is_early = |world: &usize| {
+                simulation.stopped_after(*world).is_some_and(|last| last < simulation.tick())
+            };
+            let ended = (0..simulation.starts().len()).filter(is_early).count();
+            let ended = of_the_ended(if simulation.starts().len() > 1 { ended as u64 } else { 0 });
+            let title = format!("{}, {worlds}{ended}", simulation.model().name());
             plot.draw(
                 &Chart { title, columns: vec![Column::over_time(vec![line])] },
                 rest.overwrite,

@@ -10,11 +10,12 @@ use std::path::{Path, PathBuf};
 use myriad::formats::{
     Cell, CellType, CsvRows, TableFormat, TableWriter, pack_parquet, unpack_parquet, unwritable,
 };
-use myriad::{Columns, Result};
+use myriad::{Code, Columns, Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::Past;
 use crate::output::{self, Destination, LineFile, Mark};
+use crate::terminal;
 
 /// An output's section of a snapshot.
 #[derive(Serialize, Deserialize)]
@@ -85,10 +86,23 @@ impl CheckedStream {
         let Outline { section, path, columns, heading, loose_rows } = &outline;
         let saved = past.resumed.and_then(|(snapshot, _)| snapshot.sections.get(section));
         let saved = saved.and_then(|bytes| serde_json::from_slice::<Progress>(bytes).ok());
+        let was_written = saved.is_some();
         let saved = saved.filter(|saved| saved.heading_crc32 == crc32fast::hash(heading));
         let mark = saved.as_ref().map(|saved| saved.mark);
+        let is_taken = output::check_free(path, false).is_err();
+        let why = match mark {
+            Some(_) => "the saved run wrote another file, or this one has been changed",
+            None => "the saved run wrote other columns",
+        };
+        let explained = |error: Error| match was_written && is_taken {
+            true => {
+                Error::new(Code::Io, format!("`{}` cannot be continued: {why}", path.display()))
+                    .help("choose another name; `--overwrite` would drop all its rows")
+            }
+            false => error,
+        };
         let destination = match loose_rows {
-            None => Destination::check(path, mark, past.overwrite)?,
+            None => Destination::check(path, mark, past.overwrite).map_err(explained)?,
             Some(rows) => {
                 let is_unpacked =
                     mark.is_some() && !rows.exists() && unpack_parquet(path, rows, columns).is_ok();
@@ -97,14 +111,24 @@ impl CheckedStream {
                     if is_unpacked {
                         fs::remove_file(rows).map_err(|error| unwritable(rows, &error))?;
                     }
-                    output::check_free(path, past.overwrite)?;
+                    output::check_free(path, past.overwrite).map_err(explained)?;
                 }
                 destination?
             }
         };
+        if was_written && is_taken && !destination.is_continued() {
+            terminal::notice(&format!(
+                "`{}` is replaced, and not continued: {why}",
+                path.display()
+            ));
+        }
         let state_tick =
             saved.filter(|_| destination.is_continued()).and_then(|saved| saved.state_tick);
         Ok(Self { outline, destination: Some(destination), state_tick })
+    }
+
+    pub fn is_continued(&self) -> bool {
+        self.destination.as_ref().is_some_and(Destination::is_continued)
     }
 
     /// Drops whatever the saved run wrote after it saved, in place of checking it.

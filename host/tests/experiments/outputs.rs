@@ -6,6 +6,36 @@ use crate::common::{fails, lines, myriad, succeeds};
 use crate::{CODE, LAND, column, text, workspace};
 
 #[test]
+fn an_input_is_never_an_output() {
+    let folder = workspace();
+    let here = folder.path();
+    let herd = text(here, "deer/herd.csv");
+    for output in ["--out", "--events", "--save"] {
+        fails(
+            here,
+            &format!("run deer --overwrite {output} ./deer/herd.csv"),
+            "is the input `herd`",
+        );
+    }
+    assert_eq!(text(here, "deer/herd.csv"), herd);
+}
+
+#[test]
+fn a_resumed_run_says_that_an_input_has_changed() {
+    let folder = workspace();
+    let here = folder.path();
+    succeeds(here, "run deer --ticks 1 --save s --device reference");
+    let is_told = || {
+        let output = myriad(here, "resume s --model deer --ticks 1 --device reference");
+        assert!(output.status.success());
+        String::from_utf8(output.stderr).unwrap().contains("snapshot holds for `land`")
+    };
+    assert!(!is_told());
+    fs::write(here.join("deer/land.asc"), LAND.replace("4 5", "5 5")).unwrap();
+    assert!(is_told());
+}
+
+#[test]
 fn check_reads_the_inputs() {
     let folder = workspace();
     let here = folder.path();
@@ -91,7 +121,7 @@ fn a_resumed_run_continues_every_table_without_the_inputs() {
             ["own", "whole"].map(|stem| fs::read(here.join(format!("{stem}{ending}"))).unwrap());
         assert!(own == whole, "{ending} differs");
     }
-    fails(here, "resume later --ticks 1 --out own2.parquet", "already exists");
+    fails(here, "resume later --ticks 1 --out own2.parquet", "cannot be continued");
     assert!(
         fs::read_dir(here).unwrap().all(|entry| !entry
             .unwrap()

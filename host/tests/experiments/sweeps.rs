@@ -36,6 +36,45 @@ fn any_run_can_be_repeated_from_its_row() {
 }
 
 #[test]
+fn verify_notices_an_edit_of_any_table() {
+    let folder = workspace();
+    let here = folder.path();
+    succeeds(here, "sweep deer --vary bite=1,2.25 --ticks 2 --every 1 --out o --device reference");
+    let eaten = column(here, "o/runs.csv", "final_eaten").remove(1);
+    for (table, right, cause) in [
+        ("o/runs.csv", "2.25", "`bite` of run 2"),
+        ("o/runs.csv", &eaten, "`final_eaten` of run 2"),
+        ("o/metrics.csv", &eaten, "is not what the runs wrote"),
+    ] {
+        let whole = text(here, table);
+        fs::write(here.join(table), whole.replace(right, "7")).unwrap();
+        fails(here, "verify o --device reference", cause);
+        fs::write(here.join(table), whole).unwrap();
+    }
+    succeeds(here, "verify o --device reference");
+}
+
+#[test]
+fn overwrite_spares_inputs_and_tables_that_no_sweep_wrote() {
+    let folder = workspace();
+    let here = folder.path();
+    let (sweep, herd) = ("sweep deer --ticks 1 --out . --overwrite", text(here, "deer/herd.csv"));
+    fs::write(here.join("events.csv"), &herd).unwrap();
+    succeeds(here, &format!("{sweep} --device reference"));
+    fails(here, &format!("{sweep} --events --set herd=events.csv"), "is the input `herd`");
+    assert_eq!(text(here, "events.csv"), herd);
+}
+
+#[test]
+fn a_chart_says_that_runs_ended_early() {
+    let folder = workspace();
+    let here = folder.path();
+    let sweep = "sweep deer --vary bite=0,1 --ticks 9 --every 1 --stop eaten>0 --device reference";
+    succeeds(here, &format!("{sweep} --out o --plot o.svg"));
+    assert!(text(here, "o.svg").contains("1 ended early"));
+}
+
+#[test]
 fn an_experiment_file_varies_files_from_its_own_folder() {
     let folder = workspace();
     let here = folder.path();

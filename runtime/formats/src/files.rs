@@ -149,6 +149,11 @@ impl NewFile {
         self.draft.as_file().try_clone().map_err(|error| unwritable(&self.path, &error))
     }
 
+    /// Whether a file of its name has the same bytes as the draft.
+    pub fn is_there(&self) -> Result<bool> {
+        has_same_bytes(&self.path, self.draft.path())
+    }
+
     /// Gives the draft its name. A file that is there with the same bytes is no obstacle.
     pub fn keep(self, overwrite: bool) -> Result<()> {
         let Self { path, draft } = self;
@@ -156,11 +161,14 @@ impl NewFile {
         let kept = if overwrite { draft.persist(&path) } else { draft.persist_noclobber(&path) };
         kept.map(drop).or_else(|failure| match failure.error.kind() {
             io::ErrorKind::AlreadyExists => {
-                let is_same =
-                    path.is_file() && file_digest(&path)? == file_digest(failure.file.path())?;
+                let is_same = has_same_bytes(&path, failure.file.path())?;
                 if is_same { Ok(()) } else { Err(already_exists(&path)) }
             }
             _ => Err(unwritable(&path, &failure.error)),
         })
     }
+}
+
+fn has_same_bytes(path: &Path, draft: &Path) -> Result<bool> {
+    Ok(path.is_file() && file_digest(path)? == file_digest(draft)?)
 }

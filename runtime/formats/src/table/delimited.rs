@@ -88,6 +88,8 @@ fn find_header(text: &str, wanted: Wanted) -> Candidate {
             let cells = rows.owned_cells();
             let score = wanted.score(&cells).min(wanted.full_score());
             let named = cells.iter().filter(|cell| !cell.is_empty()).count();
+            // The corner of a matrix is empty.
+            let named = named + usize::from(score == 0 && named > 1 && cells[0].is_empty());
             // A title is words between spaces, and a note above the header is narrower than it.
             let rank = Some((score, delimiter != b' ', named, cells.len()));
             if rank > best_rank {
@@ -164,8 +166,15 @@ fn read_rows(
         let cells: Vec<&str> = rows.cells().collect();
         if cells.len() < width || cells[width..].iter().any(|cell| !cell.is_empty()) {
             let fault = format!("it has {} cells, and the table has {width} columns", cells.len());
-            let help = "give each row a cell for each column, quote any cell that holds the \
-                        separator, and remove notes below the header";
+            let help = match table.rows() == 0 && cells.len() == width + 1 {
+                true => {
+                    "quote any cell that holds the separator; from R, write with `row.names = FALSE`"
+                }
+                false => {
+                    "give each row a cell for each column, quote any cell that holds the \
+                        separator, and remove notes below the header"
+                }
+            };
             return refuse(rows.line, &fault, help);
         }
         let label = cells.iter().find(|cell| !cell.is_empty()).unwrap_or(&"").trim_end_matches(':');

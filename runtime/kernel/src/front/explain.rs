@@ -25,12 +25,16 @@ const STAND_INS: [(&str, &str); 10] = [
 ];
 
 const CONVERT: &str = "WGSL never converts by itself: write `f32(x)`, `u32(x)` or `i32(x)`";
+const POWERS: &str = "`^` is the exclusive or of integers: for a power, write `pow(x, y)`";
+const UNASSIGNABLE: &str = "this cannot be assigned to";
+const ASSIGNING: &str = "to write a component, take it as `ptr<function, Component>`; to change a local, declare it with `var`";
 
 pub(super) fn parse_error(source: &Source, error: &ParseError) -> Error {
     let labels: Vec<_> =
         error.labels().filter_map(|(span, label)| Some((source.locate(span)?, label))).collect();
     let location = labels.first().map(|(location, _)| location.clone());
     let culprit = location.as_ref().map_or("", |location| location.text());
+    let before = location.as_ref().map_or("", |own| &own.file.text()[..own.range.start]);
     let message = own_type_names(error.message());
     let explained = if message.contains("reserved keyword") {
         let stand_in = STAND_INS.iter().find(|(reserved, _)| *reserved == culprit);
@@ -43,9 +47,11 @@ pub(super) fn parse_error(source: &Source, error: &ParseError) -> Error {
             .help("use a 32-bit type")
     } else if message.starts_with("no definition in scope") {
         unknown_name(source, culprit)
+    } else if message.contains("Abstract types may only appear") {
+        Error::new(Code::Type, "this number is combined with a value of another type").help(CONVERT)
+    } else if message.starts_with("invalid left-hand side of assignment") {
+        Error::new(Code::Type, UNASSIGNABLE).help(ASSIGNING)
     } else if message.starts_with("invalid field accessor") {
-        let before =
-            location.as_ref().map_or("", |location| &location.file.text()[..location.range.start]);
         if before.ends_with("params.") {
             Error::new(Code::Parameter, format!("there is no parameter `{culprit}`"))
                 .help("declare it in `struct Params`, and give it a value under `[params]`")
@@ -63,19 +69,26 @@ pub(super) fn parse_error(source: &Source, error: &ParseError) -> Error {
         let mut hints: Vec<String> =
             hints.map(own_type_names).filter(|hint| !message.contains(hint)).collect();
         if hints.is_empty() {
-            hints.push(
-                if is_syntax {
-                    "look just before the mark, for a missing `;` or `,`"
-                } else {
-                    CONVERT
-                }
-                .into(),
-            );
+            hints.push(if is_syntax { syntax_help(before, culprit) } else { CONVERT }.into());
         }
         Error::new(if is_syntax { Code::Syntax } else { Code::Type }, message)
             .help(hints.join("\n"))
     };
     explained.at(location).blaming_look_alike()
+}
+
+/// Knows the habits of R, Python and NetLogo.
+fn syntax_help(before: &str, culprit: &str) -> &'static str {
+    let statement = before.rsplit([';', '{', '}', '\n']).next().unwrap_or_default();
+    match culprit {
+        "#" => "a comment begins with `//`",
+        "and" | "or" => "write `&&` for and, and `||` for or",
+        "=" => "to compare, write `==`",
+        _ if statement.contains("_of(") && !statement.contains('=') => {
+            "a system cannot assign to another entity: deposit with `add_` and the component's name"
+        }
+        _ => "look just before the mark, for a missing `;` or `,`",
+    }
 }
 
 fn unknown_name(source: &Source, name: &str) -> Error {
@@ -89,6 +102,8 @@ fn unknown_name(source: &Source, name: &str) -> Error {
         .chain(naga::keywords::wgsl::BUILTIN_IDENTIFIERS.iter().copied());
     let prefixed = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
     let help = match closest_name(name, known) {
+        _ if name == "log10" => "write `log(x) / log(10.0)`".to_owned(),
+        _ if source.has_parameter(name) => format!("a parameter is read as `params.{name}`"),
         _ if prefixed(&["insert_", "remove_"]) => {
             "that takes a struct other than a resource, or a tag listed under `tags` in model.toml"
                 .to_owned()
@@ -162,41 +177,55 @@ impl Types<'_> {
         let named = |ty| self.module.to_ctx().type_to_string(ty);
         Some(match *error {
             FunctionError::Expression {
-                source: ExpressionError::InvalidBinaryOperandTypes { lhs_expr, rhs_expr, .. }, ..
+                source: ExpressionError::InvalidBinaryOperandTypes { op, lhs_expr, rhs_expr, .. },
+                ..
             } => {
                 let (left, right) = (self.of(lhs_expr)?, self.of(rhs_expr)?);
-                (format!("this operator cannot combine `{left}` with `{right}`"), CONVERT.into())
+                let help = if op == naga::BinaryOperator::ExclusiveOr { POWERS } else { CONVERT };
+                (format!("this operator cannot combine `{left}` with `{right}`"), help.into())
             }
-            FunctionError::InvalidStoreTypes { pointer, value } => {
-                (format!("`{}` cannot be assigned to `{}`", self.of(value)?, self.of(pointer)?), CONVERT.into())
-            }
-            FunctionError::InvalidStorePointer(_) => (
-                "this cannot be assigned to".into(),
-                "to write a component, take it as `ptr<function, Component>`; to change a local, declare it with `var`".into(),
+            FunctionError::InvalidStoreTypes { pointer, value } => (
+                format!("`{}` cannot be assigned to `{}`", self.of(value)?, self.of(pointer)?),
+                CONVERT.into(),
             ),
-            FunctionError::InvalidIfType(condition) => {
-                (format!("a condition must be `bool`, and this is `{}`", self.of(condition)?), "compare it with something".into())
-            }
+            FunctionError::InvalidStorePointer(_) => (UNASSIGNABLE.into(), ASSIGNING.into()),
+            FunctionError::InvalidIfType(condition) => (
+                format!("a condition must be `bool`, and this is `{}`", self.of(condition)?),
+                "compare it with something".into(),
+            ),
             FunctionError::InvalidReturnType { expression, expected_ty } => {
-                let given = expression.map_or(Some("nothing".into()), |given| Some(format!("`{}`", self.of(given)?)))?;
-                let expected = expected_ty.map_or("nothing".into(), |ty| format!("`{}`", named(ty)));
-                (format!("this gives {given} where {expected} is needed"), "make every path give the declared type".into())
+                let given = expression.map_or(Some("nothing".into()), |given| {
+                    Some(format!("`{}`", self.of(given)?))
+                })?;
+                let expected =
+                    expected_ty.map_or("nothing".into(), |ty| format!("`{}`", named(ty)));
+                (
+                    format!("this gives {given} where {expected} is needed"),
+                    "make every path give the declared type".into(),
+                )
             }
             FunctionError::InvalidCall { function, ref error } => {
                 let callee = &self.module.functions[function];
                 let name = callee.name.as_deref()?;
-                let parameters: Vec<String> = callee.arguments.iter().map(|argument| named(argument.ty)).collect();
+                let parameters: Vec<String> =
+                    callee.arguments.iter().map(|argument| named(argument.ty)).collect();
                 let message = match *error {
                     CallError::ArgumentCount { required, seen } => {
                         format!("`{name}` takes {required} arguments, and this call has {seen}")
                     }
                     CallError::ArgumentType { index, required, seen_expression } => {
                         let (required, seen) = (named(required), self.written(seen_expression)?);
-                        format!("argument {} of `{name}` must be `{required}`, and this is `{seen}`", index + 1)
+                        format!(
+                            "argument {} of `{name}` must be `{required}`, and this is `{seen}`",
+                            index + 1
+                        )
                     }
                     _ => return None,
                 };
-                (message, own_type_names(&format!("it is called as `{name}({})`", parameters.join(", "))))
+                (
+                    message,
+                    own_type_names(&format!("it is called as `{name}({})`", parameters.join(", "))),
+                )
             }
             _ => return None,
         })

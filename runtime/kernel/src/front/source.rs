@@ -229,6 +229,15 @@ impl Source {
         self.builtins.contains(name)
     }
 
+    /// Whether `struct Params` has a field of this name.
+    pub(super) fn has_parameter(&self, name: &str) -> bool {
+        let after = self.declaration("Params").map_or("", |own| &own.file.text()[own.range.end..]);
+        let fields = after.split('}').next().unwrap_or_default().split(':').rev().skip(1);
+        fields
+            .filter_map(|own| own.split([',', '{', ' ', '\t', '\n']).rfind(|word| !word.is_empty()))
+            .any(|own| own == name)
+    }
+
     pub(super) fn offered(&self) -> impl Iterator<Item = &str> {
         self.offered.iter().map(String::as_str)
     }

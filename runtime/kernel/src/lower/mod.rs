@@ -87,6 +87,8 @@ pub struct Emitter {
     targets: Vec<Target>,
     library_globals: Vec<Place>,
     loop_notes: HashMap<usize, LoopNotes>,
+    /// The variables of the loops over neighbours or links that are being lowered.
+    walked: Vec<Place>,
     steps: usize,
     depth: usize,
 }
@@ -124,6 +126,7 @@ impl Emitter {
             targets: Vec::new(),
             library_globals: Vec::new(),
             loop_notes: HashMap::new(),
+            walked: Vec::new(),
             steps: 0,
             depth: 0,
         };

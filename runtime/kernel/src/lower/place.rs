@@ -44,6 +44,15 @@ impl Place {
         matches!(self.root, Root::Constant(_))
     }
 
+    /// Whether both are parts of one variable.
+    pub fn shares_variable(&self, other: &Self) -> bool {
+        match (&self.root, &other.root) {
+            (Root::Slots(own), Root::Slots(other)) => own == other,
+            (Root::Array(own, _), Root::Array(other, _)) => own == other,
+            _ => false,
+        }
+    }
+
     /// The part that starts `words` further on.
     pub fn skip(mut self, words: usize) -> Self {
         self.offset += words;

@@ -67,6 +67,13 @@ impl Frame<'_, '_> {
                     let error = self.error(Code::SystemAccess, "a system cannot change `params`");
                     return Err(error.help("keep a value that changes in a component"));
                 }
+                if self.emitter.walked.iter().any(|own| own.shares_variable(&place)) {
+                    let error = self.error(
+                        Code::SystemAccess,
+                        "a loop can read a neighbour or a link, but not change it",
+                    );
+                    return Err(error.help("deposit into it with `add_` and the component's name, or claim it; to work on a copy, declare a `var`"));
+                }
                 let words = self.words(*value)?;
                 self.emitter.write(&place, &words);
             }

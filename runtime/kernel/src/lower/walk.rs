@@ -102,8 +102,10 @@ impl<'a> Frame<'a, '_> {
         let zero = self.emitter.word(0);
         let (has_broken, cursor) =
             (self.emitter.variable(Value::FALSE), self.emitter.variable(zero));
+        self.emitter.walked.push(variable.clone());
         let walking = Walking { source, rest: heading.rest, walk, variable, has_broken, cursor };
         self.rolled(source.key(), &|frame| frame.walk_run(&walking))?;
+        self.emitter.walked.pop();
         self.emitter.slots.truncate(slots);
         Ok(())
     }

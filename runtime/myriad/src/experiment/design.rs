@@ -83,6 +83,9 @@ pub(super) fn factors(experiment: &Experiment, base: &Parameters) -> Result<Vec<
     Ok(factors)
 }
 
+const RANGES: &str =
+    "write `FROM..TO:STEP`, going up, such as `0.1..0.5:0.1`; whole numbers need no step";
+
 fn list(name: &str, written: &Value, folder: &Path, base: &Parameters) -> Result<Factor> {
     let items = match written {
         Value::Array(items) => items.iter().map(typed).collect(),
@@ -92,6 +95,13 @@ fn list(name: &str, written: &Value, folder: &Path, base: &Parameters) -> Result
     for item in items {
         match item.split_once("..").filter(|_| !is_input(base, name)) {
             Some((from, rest)) => levels.extend(range(name, from, rest)?),
+            None if item.contains(':') && !is_input(base, name) => {
+                return Err(Error::new(
+                    Code::Usage,
+                    format!("`{item}` is not a range of `{name}`"),
+                )
+                .help(RANGES));
+            }
             None => levels.push(resolved(base, name, &item, folder)),
         }
         check_count(levels.len() as f64, &format!("`{name}`"))?;
@@ -138,9 +148,7 @@ fn range(name: &str, from: &str, rest: &str) -> Result<Vec<String>> {
             Code::Usage,
             format!("`{from}..{rest}` is not a range of `{name}`"),
         )
-        .help(
-            "write `FROM..TO:STEP`, going up, such as `0.1..0.5:0.1`; whole numbers need no step",
-        ));
+        .help(RANGES));
     };
     let count = ((to - from) / step + 1e-9).floor() + 1.0;
     check_count(count, &format!("`{name}`"))?;

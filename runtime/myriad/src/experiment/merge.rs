@@ -8,7 +8,7 @@ use myriad_formats::{TableFormat, unreadable};
 use myriad_kernel::{Code, Error, Result};
 
 use super::journal::{self, End, Entry};
-use super::sweep::Sweep;
+use super::sweep::{PARTIAL, Sweep};
 use super::tables::Draft;
 
 /// An entry's place is its journal's number, and below that its offset.
@@ -115,17 +115,7 @@ impl Sweep {
 
     /// The tables that a merge writes. `runs.csv` is the last.
     pub fn tables(&self) -> Vec<PathBuf> {
-        let plan = &self.plan;
-        let wanted = [
-            ("metrics", plan.every.is_some()),
-            ("events", plan.events),
-            ("runs", plan.format != TableFormat::Csv),
-        ];
-        let others = wanted.iter().filter(|(_, is_wanted)| *is_wanted);
-        others
-            .map(|(name, _)| self.table_path(name, plan.format))
-            .chain([self.runs_file()])
-            .collect()
+        self.tables_of(&self.plan)
     }
 
     /// Gives `visit` each run that has ended, in order.
@@ -188,9 +178,26 @@ impl Sweep {
 
     /// Writes the rows of `runs.csv` that there are so far to a file of another name, and returns it.
     pub fn merge_partial(&self) -> Result<(PathBuf, Tally)> {
-        let path = self.table_path("partial-runs", TableFormat::Csv);
+        let path = self.table_path(PARTIAL, TableFormat::Csv);
         let (tally, drafts) = self.draft([path.clone()].into_iter())?;
         drafts.into_iter().try_for_each(|draft| draft.keep(true)).map(|()| (path, tally))
+    }
+
+    /// Refuses a table of metrics or events, or of runs in Parquet, that is not what the journals give.
+    pub(super) fn check_tables(&self) -> Result<()> {
+        let kept = |path: &PathBuf| self.has_parts() && path.exists() && *path != self.runs_file();
+        let paths = Vec::from_iter(self.tables().into_iter().filter(kept));
+        if paths.is_empty() {
+            return Ok(());
+        }
+        for (draft, path) in self.draft(paths.iter().cloned())?.1.into_iter().zip(&paths) {
+            if !draft.matches_file()? {
+                let message = format!("`{}` is not what the runs wrote", path.display());
+                return Err(Error::new(Code::Verify, message)
+                    .help("move it away, and `myriad merge` writes it again"));
+            }
+        }
+        Ok(())
     }
 
     fn draft(&self, paths: impl Iterator<Item = PathBuf>) -> Result<(Tally, Vec<Draft<'_>>)> {

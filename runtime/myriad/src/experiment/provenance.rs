@@ -187,12 +187,15 @@ impl Provenance {
 }
 
 pub(super) fn read_record<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    let text = myriad_formats::read_text(path)?;
-    serde_json::from_str(&text).map_err(|error| {
+    let refusal = |error: &dyn std::fmt::Display| {
         let message = format!("`{}` is not a record of a run or a sweep: {error}", path.display());
         Error::new(Code::Input, message)
             .help("give a file that `--manifest` wrote, or a sweep's folder")
-    })
+    };
+    let not_text =
+        |error: Error| if error.code() == Code::Input { refusal(&"it is not text") } else { error };
+    serde_json::from_str(&myriad_formats::read_text(path).map_err(not_text)?)
+        .map_err(|error| refusal(&error))
 }
 
 pub(super) fn write_record(path: &Path, record: &impl Serialize, overwrite: bool) -> Result<()> {

@@ -14,6 +14,7 @@ use super::runner::{InTurn, Runner};
 use super::shard::Shard;
 use super::stop;
 use super::sweep::{self, Sweep};
+use super::tables::Figures;
 use crate::recovery::Recovery;
 use crate::{Device, Runtime};
 
@@ -185,8 +186,12 @@ impl Sweep {
             return Err(Error::new(Code::Usage, format!("there is no run {run}"))
                 .help(format!("the runs are 1 to {}", self.runs())));
         }
-        let wanted = Wanted::All(&["run", "seed", "tick", "status", "digest"]);
-        let table = read_table(&self.runs_file(), wanted, &TableOptions::default())?;
+        let (mut figures, own) = (Figures::of(self)?, ["run", "seed", "tick", "status", "digest"]);
+        let columns = figures.columns.clone();
+        let names =
+            Vec::from_iter(own.into_iter().chain(columns.iter().map(|(name, _)| name.as_str())));
+        let table = read_table(&self.runs_file(), Wanted::All(&names), &TableOptions::default())?;
+        self.check_tables()?;
         let mut rows = vec![None; self.runs() as usize + 1];
         for row in 0..table.rows() {
             let run = table.text(row, 0).parse().ok().and_then(|run: usize| rows.get_mut(run));
@@ -202,7 +207,8 @@ impl Sweep {
                 (Ends { conditions: &self.plan.stop, all: Vec::new() }, 0);
             loop {
                 let has_more = pool.advance(&mut jobs, &mut ends)?;
-                for (run, End { seed, tick, status, digest, .. }) in ends.all.drain(..) {
+                for (run, end) in ends.all.drain(..) {
+                    let End { seed, tick, status, digest, .. } = &end;
                     let recorded =
                         rows[run as usize].map(|row| [1, 2, 3, 4].map(|at| table.text(row, at)));
                     let show = |[seed, tick, status, digest]: [&str; 4]| {
@@ -210,7 +216,7 @@ impl Sweep {
                     };
                     let (was, is) = (
                         recorded.map_or("nothing".into(), show),
-                        show([&seed.to_string(), &tick.to_string(), &status, &digest]),
+                        show([&seed.to_string(), &tick.to_string(), status, digest]),
                     );
                     if was != is {
                         return Err(self.plan.provenance.mismatch(
@@ -218,6 +224,19 @@ impl Sweep {
                             &was,
                             &is,
                         ));
+                    }
+                    let row = rows[run as usize].expect("it was recorded");
+                    for (at, ((name, sort), is)) in
+                        columns.iter().zip(figures.texts(run, &end)?).enumerate()
+                    {
+                        let was = table.text(row, own.len() + at);
+                        if sort.parse(&was.to_lowercase()) != sort.parse(&is) {
+                            return Err(self.plan.provenance.mismatch(
+                                &format!("`{name}` of run {run}"),
+                                was,
+                                &is,
+                            ));
+                        }
                     }
                     checked += 1;
                 }

@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use indexmap::{IndexMap, IndexSet};
-use myriad_formats::{TableFormat, unwritable};
+use myriad_formats::{TableFormat, already_exists, unwritable};
 use myriad_kernel::{Code, Error, Result};
 use myriad_world::{InputFile, Model, Parameters};
 use serde::{Deserialize, Serialize};
@@ -24,8 +24,7 @@ const SEED_BITS: u32 = 53;
 
 const PLAN_FILE: &str = "sweep.json";
 pub(super) const PARTS: &str = "parts";
-/// The tables that a sweep may write, without their extensions.
-pub(super) const TABLES: [&str; 4] = ["runs", "metrics", "events", "partial-runs"];
+pub(super) const PARTIAL: &str = "partial-runs";
 
 /// All that decides a sweep's results.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -68,24 +67,45 @@ impl Sweep {
     /// results are refused, or with `overwrite` removed.
     pub fn settle(self, overwrite: bool) -> Result<Self> {
         let folder = &self.folder.clone();
-        let (path, tables) = (folder.join(PLAN_FILE), self.table_paths());
+        let path = folder.join(PLAN_FILE);
         // Shards that start together may each find the others' work, but never before the plan.
-        let has_results = self.has_parts() || tables.iter().any(|table| table.exists());
-        if path.exists() && read_record(&path).is_ok_and(|there: Plan| there == self.plan) {
+        let (has_parts, mut tables) = (self.has_parts(), self.written_by(&self.plan));
+        let taken = tables.iter().find(|table| table.exists()).cloned();
+        let there: Option<Plan> = path.exists().then(|| read_record(&path).ok()).flatten();
+        if there.as_ref() == Some(&self.plan) {
             return Ok(self);
         }
-        if (has_results || path.exists()) && !overwrite {
+        if (has_parts || path.exists()) && !overwrite {
             let message = format!("`{}` holds the results of another sweep", folder.display());
             return Err(Error::new(Code::Io, message).help(format!(
                 "choose another folder, or pass `--overwrite`; `myriad sweep --out {}` goes on with that sweep",
                 folder.display()
             )));
         }
-        if overwrite && (has_results || path.exists()) {
+        tables.extend(there.iter().flat_map(|plan| self.written_by(plan)));
+        tables.retain(|table| table.exists());
+        let real = |path: &Path| path.canonicalize().ok();
+        if let Some(input) = self
+            .inputs
+            .iter()
+            .find(|own| tables.iter().any(|table| real(table) == real(own.file.as_ref())))
+        {
+            let message = format!(
+                "`{}` is the input `{}`, so it cannot be an output",
+                input.file, input.name
+            );
+            return Err(Error::new(Code::Usage, message).help("choose another folder"));
+        }
+        if let Some(table) = taken.filter(|_| !overwrite) {
+            return Err(already_exists(&table));
+        }
+        if overwrite && (has_parts || path.exists() || !tables.is_empty()) {
             self.remove_parts()?;
-            for table in tables.iter().filter(|table| table.exists()) {
-                fs::remove_file(table).map_err(|error| unwritable(table, &error))?;
-            }
+            tables.sort();
+            tables.dedup();
+            tables.iter().try_for_each(|own| {
+                fs::remove_file(own).map_err(|error| unwritable(own, &error))
+            })?;
         }
         fs::create_dir_all(folder).map_err(|error| unwritable(folder, &error))?;
         write_record(&path, &self.plan, overwrite).map(|()| self)
@@ -135,9 +155,23 @@ impl Sweep {
             .help("change the replicates or the values, or sample a hypercube"))
     }
 
-    fn table_paths(&self) -> Vec<PathBuf> {
-        let formats = [TableFormat::Csv, TableFormat::Parquet];
-        TABLES.iter().flat_map(|name| formats.map(|format| self.table_path(name, format))).collect()
+    /// The tables that a merge under some plan writes in this folder. `runs.csv` is the last.
+    pub(super) fn tables_of(&self, plan: &Plan) -> Vec<PathBuf> {
+        let wanted = [
+            ("metrics", plan.every.is_some()),
+            ("events", plan.events),
+            ("runs", plan.format != TableFormat::Csv),
+        ];
+        let others = wanted.iter().filter(|(_, is_wanted)| *is_wanted);
+        others
+            .map(|(name, _)| self.table_path(name, plan.format))
+            .chain([self.runs_file()])
+            .collect()
+    }
+
+    /// Those, and that of a partial merge.
+    fn written_by(&self, plan: &Plan) -> Vec<PathBuf> {
+        [self.tables_of(plan), vec![self.table_path(PARTIAL, TableFormat::Csv)]].concat()
     }
 
     pub(super) fn table_path(&self, name: &str, format: TableFormat) -> PathBuf {

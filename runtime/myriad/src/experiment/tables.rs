@@ -93,6 +93,38 @@ fn series_columns(mut own: Columns) -> [Columns; 3] {
     ]
 }
 
+/// The columns of `runs.csv` that hold numbers which follow from a run: its place in the design, its
+/// parameters and its metrics.
+pub(super) struct Figures<'a> {
+    sweep: &'a Sweep,
+    parameters: Parameters,
+    pub columns: Columns,
+}
+
+impl<'a> Figures<'a> {
+    pub fn of(sweep: &'a Sweep) -> Result<Self> {
+        let mut parameters = sweep.model.parameters();
+        sweep.plan.provenance.apply(&mut parameters, |file| file.into())?;
+        let [before, finals, _] = run_columns(sweep, &parameters);
+        let columns = [&before[1..3], &before[4..][..parameters.cells().count()], &finals].concat();
+        Ok(Self { sweep, parameters, columns })
+    }
+
+    /// What a run that came to this end has in them.
+    pub fn texts(&mut self, run: u64, end: &End) -> Result<Vec<String>> {
+        let (number, replicate) = self.sweep.place_of(run);
+        self.sweep.apply(number, &mut self.parameters, |file| file.into())?;
+        let values = self.parameters.cells().map(|(.., cell)| cell.to_string());
+        let finals = end.values.split(',').chain(std::iter::repeat("")).map(String::from);
+        let all = [number, replicate.into()]
+            .map(|own| own.to_string())
+            .into_iter()
+            .chain(values)
+            .chain(finals);
+        Ok(all.take(self.columns.len()).collect())
+    }
+}
+
 impl<'a> Draft<'a> {
     /// The table that the file's name stands for.
     pub fn new(sweep: &'a Sweep, path: &Path) -> Result<Self> {
@@ -140,6 +172,12 @@ impl<'a> Draft<'a> {
         let before: Vec<Cell> =
             before.chain([Cell::Integer((*tick).into()), status, digest]).collect();
         rows.write(&before, values, &[reason])
+    }
+
+    /// Whether the file of its name has just its bytes.
+    pub fn matches_file(self) -> Result<bool> {
+        self.rows.writer.finish()?;
+        self.new.is_there()
     }
 
     pub fn keep(self, overwrite: bool) -> Result<()> {

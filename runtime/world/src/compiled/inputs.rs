@@ -31,12 +31,20 @@ impl Model {
     /// Refuses a run until tick `until` that a time series is sure not to last through.
     pub fn check_series(&self, parameters: &Parameters, until: u32) -> Result<()> {
         let model = self.declarations();
-        for (input, file) in model.inputs.all.iter().zip(self.inputs(parameters)?) {
+        let files = self.inputs(parameters)?.iter().zip(parameters.files().choices());
+        for (input, (file, choice)) in model.inputs.all.iter().zip(files) {
             let Input::Series(series) = input else { continue };
             let ticks = u64::from(file.rows) * u64::from(series.ticks_per_row);
             if series.after == After::Error && model.schema.stop.is_none() && ticks < until.into() {
                 let message = format!("`{}` lasts {ticks} ticks, and the run {until}", file.file);
-                return Err(Error::new(Code::Input, message).help(SERIES_HELP));
+                let help = match choice.is_read {
+                    true => SERIES_HELP.into(),
+                    false => format!(
+                        "the snapshot holds its rows: run fewer ticks, or give a longer file as `--set {}=FILE`",
+                        file.name
+                    ),
+                };
+                return Err(Error::new(Code::Input, message).help(help));
             }
         }
         Ok(())

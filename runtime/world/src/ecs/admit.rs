@@ -54,28 +54,41 @@ pub(super) struct Screen<F> {
 }
 
 impl<F: FnMut(u32)> Sink for Screen<F> {
+    /// It may be part of an id, or a float that a hand-written `Value` gives as bits.
     #[inline(always)]
     fn word(&mut self, word: u32) {
+        self.doubts |= 1;
         (self.put)(word);
+    }
+
+    #[inline(always)]
+    fn integer(&mut self, integer: u32) {
+        (self.put)(integer);
     }
 
     #[inline(always)]
     fn float(&mut self, float: f32) {
         self.doubts |= doubt(float.to_bits());
-        self.word(float.to_bits());
-    }
-
-    #[inline(always)]
-    fn entity(&mut self, entity: Entity) {
-        self.doubts |= 1;
-        self.word(entity.slot);
-        self.word(entity.generation);
+        (self.put)(float.to_bits());
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_integers_and_plain_floats_pass_the_screen() {
+        let mut screen = Screen { put: |_| (), doubts: 0 };
+        screen.integer(f32::NAN.to_bits());
+        screen.code(1, 2);
+        screen.float(1.5);
+        assert_eq!(screen.doubts, 0);
+        screen.word(f32::NAN.to_bits());
+        assert_ne!(std::mem::take(&mut screen.doubts), 0);
+        screen.entity(Entity { slot: 1, generation: 1 });
+        assert_ne!(screen.doubts, 0);
+    }
 
     #[test]
     fn each_pair_of_floats_is_admitted_as_each_would_be_alone() {

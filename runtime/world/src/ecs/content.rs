@@ -161,7 +161,7 @@ impl<T: 'static> Value for Interned<T> {
 
     #[inline]
     fn write(&self, sink: &mut impl Sink) {
-        sink.word(self.0);
+        sink.integer(self.0);
     }
 
     #[inline]

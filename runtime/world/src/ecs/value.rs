@@ -29,8 +29,14 @@ pub trait Value: Copy + Send + Sync + 'static {
 
 /// Takes the words of a [`Value`].
 pub trait Sink {
-    /// Takes a word.
+    /// Takes a word of any type.
     fn word(&mut self, word: u32);
+
+    /// Takes an integer, or a `bool` as 0 or 1.
+    #[inline]
+    fn integer(&mut self, integer: u32) {
+        self.word(integer);
+    }
 
     /// Takes a float.
     #[inline]
@@ -48,7 +54,7 @@ pub trait Sink {
     /// Takes a word that is always below `limit`.
     #[inline]
     fn code(&mut self, code: u32, _limit: u32) {
-        self.word(code);
+        self.integer(code);
     }
 }
 
@@ -163,10 +169,10 @@ macro_rules! scalars {
 }
 
 scalars! {
-    u32 in u32: |word| word, |own, sink| sink.word(own);
-    i32 in i32: |word| word as i32, |own, sink| sink.word(own as u32);
+    u32 in u32: |word| word, |own, sink| sink.integer(own);
+    i32 in i32: |word| word as i32, |own, sink| sink.integer(own as u32);
     f32 in f32: |word| f32::from_bits(word), |own, sink| sink.float(own);
-    bool in u32: |word| word != 0, |own, sink| sink.word(own.into());
+    bool in u32: |word| word != 0, |own, sink| sink.integer(own.into());
 }
 
 impl<T: Value, const N: usize> Value for [T; N] {

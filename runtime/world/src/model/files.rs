@@ -99,7 +99,7 @@ impl ModelFiles {
         if code.is_empty() {
             let message = format!("`{}` holds no WGSL file", listed.display());
             return Err(Error::new(Code::ModelNotFound, message)
-                .help("put the components and systems in `model.wgsl`, beside `model.toml`"));
+                .help("put the components and systems in `model.wgsl`, beside `model.toml`; an experiment's file is for `myriad sweep`"));
         }
         let whole = listed.canonicalize().map_err(|error| unreadable(listed, &error))?;
         let name =

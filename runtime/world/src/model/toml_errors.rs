@@ -42,8 +42,10 @@ fn located(error: &toml::de::Error, locate: impl FnOnce(Range<usize>) -> Locatio
         .help(
             "write a list in brackets, as `[\"Energy\"]`, and start each system with `[[systems]]`",
         ),
+        _ if message.contains("escape") || message.contains("unicode") => Error::new(Code::Manifest, message)
+            .help("`\\` is special between double quotes: put a path between single ones, or write `/`"),
         _ => Error::new(Code::Manifest, message)
-            .help("correct the TOML at the mark: text needs quotes, and numbers do not"),
+            .help("correct the TOML at the mark: text needs quotes, and a number has a digit on each side of its point"),
     };
     explained.at(error.span().map(locate)).blaming_look_alike()
 }

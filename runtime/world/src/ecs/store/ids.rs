@@ -88,8 +88,10 @@ impl Store {
     pub fn free_rows(&mut self, table: usize, dead: &[u32]) -> Result<()> {
         let first = self.tables[FREE].rows;
         let [own, free] = self.tables.get_disjoint_mut([table, FREE]).expect("they differ");
-        let [slots, generations] = free.ids.columns.get_disjoint_mut([0, 1]).expect("an id has two words");
-        let (slots, generations) = (&mut slots[first..][..dead.len()], &mut generations[first..][..dead.len()]);
+        let [slots, generations] =
+            free.ids.columns.get_disjoint_mut([0, 1]).expect("an id has two words");
+        let (slots, generations) =
+            (&mut slots[first..][..dead.len()], &mut generations[first..][..dead.len()]);
         let ids = [0, 1].map(|half| &own.ids.columns[half][..own.rows]);
         for ((row, slot), generation) in dead.iter().zip(&mut *slots).zip(&mut *generations) {
             (*slot, *generation) = (ids[0][*row as usize], ids[1][*row as usize].wrapping_add(1));

@@ -216,8 +216,28 @@ impl Declaring<'_> {
         if columns.bindings.is_empty() && written.key.is_none() {
             return Err(self.no_columns());
         }
+        self.check_ends(kind, &columns)?;
         let skips_outside = written.skip_outside.unwrap_or(false);
         Ok(Population { table, columns, key: written.key.clone(), skips_outside })
+    }
+
+    /// Refuses links that are given one end, and nothing that could give them the other.
+    fn check_ends(&self, kind: usize, columns: &Columns) -> Result<()> {
+        let is_read = |end: &String| columns.bindings.iter().any(|own| own.fields[0].path == *end);
+        for network in
+            self.schema.networks.iter().filter(|_| self.manifest.kinds[kind].init.is_none())
+        {
+            if let [missing] = Vec::from_iter(network.ends.iter().filter(|end| !is_read(end)))[..]
+                && network.links.contains(&self.schema.kinds[kind].table)
+            {
+                let message =
+                    format!("this input gives the links of `{}` only one end", network.name);
+                return Err(self
+                    .error(Code::Manifest, message)
+                    .help(format!("read `{missing}` too, or set it in the kind's `init`")));
+            }
+        }
+        Ok(())
     }
 
     fn series(&mut self) -> Result<Series> {

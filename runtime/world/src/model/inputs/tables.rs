@@ -167,8 +167,9 @@ impl Sheet<'_> {
             let words = words.as_ref().map(|words| &words[..]).or(binding.default.as_deref());
             let words = words.ok_or_else(|| {
                 let (path, name) = (&binding.fields[0].path, &binding.columns[0]);
+                let default = if matches!(binding.reading, Reading::Key(_)) { "\"nobody\"" } else { "..." };
                 self.table.error(*row, column, "gives no value").help(format!(
-                    "fill it in, or declare a default: `{path} = {{ column = {name:?}, default = ... }}`"
+                    "fill it in, or add `default = {default}` to the source of `{path}`, beside `column = {name:?}`"
                 ))
             })?;
             columns.iter_mut().zip(words).for_each(|(column, word)| column.words.push(*word));
