@@ -14,6 +14,7 @@ mod saves;
 mod showing;
 mod signals;
 mod slurm;
+mod spread;
 #[cfg_attr(not(feature = "viewer"), allow(dead_code, reason = "only a window steers"))]
 mod steering;
 mod summary;

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use myriad::{Health, MetricValue, Model, Outcome, Result, Simulation};
 use serde::Serialize;
 
+use crate::spread::Spread;
 use crate::terminal::{self, counted};
 
 /// The time that a whole batch took.
@@ -22,16 +23,6 @@ struct Summary {
     failed: IndexMap<String, (Health, u64)>,
     stopped: usize,
     last_stop: u32,
-}
-
-/// One metric across the worlds that have a value for it, by Welford's method.
-#[derive(Clone, Copy)]
-struct Spread {
-    count: usize,
-    sum: f64,
-    squares: f64,
-    least: f64,
-    most: f64,
 }
 
 /// One world's line of `--json`.
@@ -111,26 +102,11 @@ fn values(model: &Model, outcome: &Outcome) -> Vec<Vec<String>> {
     model.metric_names().zip(&outcome.metrics).map(row).collect()
 }
 
-impl Spread {
-    const EMPTY: Self = Self { count: 0, sum: 0.0, squares: 0.0, least: f64::NAN, most: f64::NAN };
-
-    fn mean(&self) -> f64 {
-        self.sum / self.count as f64
-    }
-
-    fn add(&mut self, value: f64) {
-        let before = if self.count == 0 { value } else { self.mean() };
-        (self.count, self.sum) = (self.count + 1, self.sum + value);
-        self.squares += (value - before) * (value - self.mean());
-        (self.least, self.most) = (self.least.min(value), self.most.max(value));
-    }
-}
-
 impl Summary {
     fn add(&mut self, outcome: Outcome) {
         self.spreads.resize(outcome.metrics.len(), Spread::EMPTY);
         for (spread, value) in self.spreads.iter_mut().zip(&outcome.metrics) {
-            value.number().into_iter().for_each(|value| spread.add(value));
+            value.number().into_iter().for_each(|value| spread.join(Spread::of(value)));
         }
         for health in outcome.health.iter().filter(|health| health.failures > 0) {
             let entry = self.failed.entry(health.system.clone()).or_insert((health.clone(), 0));
@@ -167,10 +143,9 @@ impl Summary {
 
     fn spreads(&self, model: &Model, worlds: usize) -> Vec<Vec<String>> {
         let row = |(name, own): (&str, &Spread)| {
-            let deviation = (own.squares.max(0.0) / own.count.saturating_sub(1) as f64).sqrt();
             let remark =
                 (own.count < worlds).then(|| format!("(absent in {})", worlds - own.count));
-            let figures = [own.mean(), deviation, own.least, own.most].map(rounded);
+            let figures = [own.mean, own.deviation(), own.least, own.most].map(rounded);
             [name.to_owned()].into_iter().chain(figures).chain(remark).collect()
         };
         let header = ["", "mean", "sd", "min", "max"].map(String::from).to_vec();

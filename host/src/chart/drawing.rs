@@ -7,13 +7,13 @@ use plotters::coord::Shift;
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 
-use super::band::Spread;
+use super::band::Bin;
 use super::{Chart, Column, Scale};
 
 type Drawn<T = ()> = Result<T, Box<dyn Error>>;
 type Panel<'a, B> = ChartContext<'a, B, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
 /// The lower and upper edge of a band at one bin.
-type Ends = fn(&Spread) -> [f64; 2];
+type Ends = fn(&Bin) -> [f64; 2];
 
 const FONT: &str = "sans-serif";
 const PANEL_HEIGHT: u32 = 240;
@@ -119,7 +119,7 @@ impl Painter {
         whole.draw_text(&printable(&chart.title), &self.font(22), self.at(20, 12))?;
         let bands =
             chart.columns.iter().flat_map(|column| &column.lines).flat_map(|line| &line.bands);
-        if bands.flat_map(|band| band.bins()).any(|bin| bin.count > 1.0) {
+        if bands.flat_map(|band| band.bins()).any(|bin| bin.y.count > 1) {
             let key =
                 "Line: the mean. Dark band: one standard deviation. Light band: least to greatest.";
             whole.draw_text(key, &self.font(14), self.at(20, 40))?;
@@ -156,9 +156,9 @@ impl Painter {
         let names = if let Scale::Categories(names) = &column.scale { Some(names) } else { None };
         let across = match names {
             Some(names) => -0.5..names.len() as f64 - 0.5,
-            None => padded(bins.clone().map(|bin| bin.x), 0.02),
+            None => padded(bins.clone().map(|bin| bin.x.mean), 0.02),
         };
-        let up = padded(bins.flat_map(|bin| [bin.least, bin.most]), 0.05);
+        let up = padded(bins.flat_map(|bin| [bin.y.least, bin.y.most]), 0.05);
         let mut panel = ChartBuilder::on(area)
             .margin(10 * self.zoom)
             .margin_right(24 * self.zoom)
@@ -203,14 +203,15 @@ impl Painter {
                 (color(at), room * ((at as f64 + 0.5) / count - 0.5), line.bands[metric].bins())
             })
         };
-        let layers: [(f64, Ends); 2] = [(0.1, |bin| [bin.least, bin.most]), (0.25, Spread::usual)];
+        let layers: [(f64, Ends); 2] =
+            [(0.1, |bin| [bin.y.least, bin.y.most]), (0.25, |bin| bin.y.usual())];
         for (opacity, ends) in layers {
             for (color, shift, bins) in lines() {
                 let (shade, edge) =
-                    (color.mix(opacity), |bin: &Spread| ends(bin).map(|y| (bin.x + shift, y)));
+                    (color.mix(opacity), |bin: &Bin| ends(bin).map(|y| (bin.x.mean + shift, y)));
                 if are_apart || bins.clone().count() == 1 {
                     let bar = |bin| PathElement::new(edge(bin), shade.stroke_width(10 * self.zoom));
-                    panel.draw_series(bins.filter(|bin| bin.least < bin.most).map(bar))?;
+                    panel.draw_series(bins.filter(|bin| bin.y.least < bin.y.most).map(bar))?;
                 } else {
                     let lower = bins.clone().map(|bin| edge(bin)[0]);
                     let outline: Vec<_> = lower.chain(bins.rev().map(|bin| edge(bin)[1])).collect();
@@ -219,7 +220,7 @@ impl Painter {
             }
         }
         for (color, shift, bins) in lines() {
-            let means: Vec<_> = bins.map(|bin| (bin.x + shift, bin.mean)).collect();
+            let means: Vec<_> = bins.map(|bin| (bin.x.mean + shift, bin.y.mean)).collect();
             if are_apart || means.len() <= MOST_MARKED {
                 panel.draw_series(
                     means.iter().map(|at| Circle::new(*at, 3 * self.zoom, color.filled())),
