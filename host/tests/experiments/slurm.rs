@@ -110,14 +110,7 @@ fn a_requeued_task_goes_on_where_it_stopped() {
         slurm(&["squeue", "--noheader", "--format=%T", "--jobs", &job]).trim() == "PENDING"
     });
     assert!(text(here, &format!("o/slurm/{task}.log")).contains("E_INTERRUPTED"));
-    wait_for("the task's second start", || {
-        // Slurm holds a requeued job back for a while.
-        Command::new("scontrol")
-            .args(["update", &format!("JobId={task}"), "StartTime=now"])
-            .output()
-            .unwrap();
-        here.join("o/runs.csv").exists()
-    });
+    // Slurm holds it back for `cred_expire`. Started sooner, it may be taken for the job that was killed.
     wait_for_end(&job);
     succeeds(here, &format!("{sweep} --out local"));
     assert_same_tables(&here.join("o"), &here.join("local"));
