@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use myriad::{Code, Device, Mismatch, Model, Profile};
 use myriad_gpu::{Gpu, GpuOptions};
-use myriad_kernel::ir::{Binary, Input, Op, Unary};
+use myriad_kernel::ir::{Binary, FaultKind, Input, Op, Unary, Value};
 use myriad_kernel::{Result, passes};
 use myriad_tests::*;
 use myriad_world::executor::{Backend, Executor, Founding, Room};
@@ -175,8 +175,10 @@ fn a_fault_on_one_side_only_is_a_mismatch() {
     let faulty = Tampered(Arc::new(Reference), |plan: &mut Plan| {
         for pass in passes_of(plan).filter(|pass| pass.labels == [Label::System("glow".into())]) {
             let always = passes::rewritten(&pass.kernel, |emitter, op| {
-                Ok(matches!(op, Op::Unary(Unary::NotFinite, _))
-                    .then(|| emitter.emit(Op::Bool(true))))
+                if let Op::Store { value, .. } = *op {
+                    emitter.fault_if(Value::TRUE, FaultKind::NonFinite("Orbit.glow".into()), value);
+                }
+                Ok(None)
             });
             pass.kernel = always.unwrap();
         }
