@@ -11,6 +11,7 @@ use rayon::prelude::*;
 
 use crate::lasting::Lasting;
 use crate::program::Program;
+use crate::serving::Serving;
 use crate::spare::Spare;
 use crate::team::Team;
 use crate::world::World;
@@ -47,7 +48,7 @@ impl Executor for Batch {
     }
 
     fn fill(&mut self, world: usize, at: ColumnRef, words: &[u32]) -> Result<()> {
-        self.worlds[world].sorted.clear();
+        self.worlds[world].forget_results();
         let table = &mut self.worlds[world].storage.tables[at.table.index()];
         table[at.column.index()][..words.len()].copy_from_slice(words);
         Ok(())
@@ -67,7 +68,8 @@ impl Executor for Batch {
             let threads = if is_small { 1 } else { threads };
             let (team, mut spare) =
                 (Team { threads, chunk_rows: self.chunk_rows }, spares().pop().unwrap_or_default());
-            let report = world.run(&self.program, lease, team, &mut spare);
+            let (program, report) = (&self.program, Report::default());
+            let report = Serving { world, program, spare: &mut spare, team, report }.run(lease);
             spares().push(spare);
             report
         };

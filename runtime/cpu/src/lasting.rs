@@ -41,6 +41,7 @@ impl Lasting {
                     || at.column.index() < plan.table(at.table).state_columns
                     || self.0.contains(&at)
             }
+            Binding::Mirror(_) => true,
             // A world that stops with records in a list takes a copy of them.
             Binding::Dead(_) | Binding::Field(..) | Binding::Tallies(_) => false,
         }

@@ -26,7 +26,7 @@ impl Storage {
 impl World {
     pub fn reclaim(&mut self, plan: &Plan, standing: &Standing, loans: &mut [Loan]) -> Result<()> {
         assert_eq!(standing.constants.len(), plan.constants, "a world has the plan's constants");
-        self.sorted.clear();
+        self.forget_results();
         for loan in loans.iter_mut() {
             if let Place::Column(at) = loan.place {
                 // Kernels rely on this for safety.

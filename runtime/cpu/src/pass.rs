@@ -83,6 +83,13 @@ impl World {
             program.tracer.as_ref().map(|tracer| (tracer, plan.table(pass.table).name.as_str()));
         let (kernel, chunk_rows) = (&functions.kernel, team.chunk_rows());
         let mut totals = Totals::new(kernel, rows.div_ceil(chunk_rows));
+        for (table, columns) in &program.mirrors {
+            if kernel.signature.bindings.contains(&Binding::Mirror(*table)) {
+                let (rows, storage) = (self.rows(*table), &mut self.storage);
+                let mirror = storage.mirrors.get_mut(table).expect("it has been grown");
+                mirror.refresh(&storage.tables[table.index()], columns, rows, team);
+            }
+        }
         if let Some(counter) = &functions.counter {
             let mut counts = Totals::new(counter, rows.div_ceil(chunk_rows));
             self.call(counter, rows, team, &mut counts, tracing)?;

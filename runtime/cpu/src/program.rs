@@ -10,7 +10,7 @@ use myriad_world::plan::Plan;
 use myriad_world::steady::steady_sorts;
 use myriad_world::trace::Tracer;
 
-use crate::generate::{PassFunctions, Signature, generate};
+use crate::generate::{Mirrored, PassFunctions, Signature, generate};
 use crate::libraries::{Libraries, entry};
 use crate::prelude::abi::Entry;
 
@@ -21,6 +21,7 @@ pub struct Program {
     pub joins: Vec<Join>,
     /// The positions of the sorts that need not be repeated.
     pub steady_sorts: Vec<usize>,
+    pub mirrors: Mirrored,
     /// For each of [`Plan::steps`] that is a pass, its functions.
     passes: Vec<Option<PassFunctions<Function>>>,
     /// Keeps the entries valid.
@@ -54,6 +55,7 @@ impl Program {
         let passes = generated.passes.into_iter().map(|pass| pass.map(link_pass).transpose());
         Ok(Self {
             steady_sorts: steady_sorts(&plan),
+            mirrors: generated.mirrors,
             plan,
             tracer: None,
             joins,

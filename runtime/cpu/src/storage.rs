@@ -11,8 +11,9 @@ use myriad_world::executor::{Books, Room};
 use myriad_world::plan::Plan;
 
 use crate::column::{Column, Pages};
-use crate::generate::{Binding, count_columns};
+use crate::generate::{Binding, Mirrored, count_columns, mirrored};
 use crate::lasting::Lasting;
+use crate::mirror::Mirror;
 use crate::prelude::abi::MOST_LANES;
 
 #[derive(Default)]
@@ -27,6 +28,7 @@ pub struct Storage {
     pub free: Column,
     /// The counts of each index, a byte for each cell. Its column holds only those too large.
     pub small_counts: BTreeMap<ColumnRef, Column>,
+    pub mirrors: BTreeMap<TableId, Mirror>,
     /// If it has only some columns to itself, which. It borrows the others while it runs.
     lasting: Option<Arc<Lasting>>,
 }
@@ -107,7 +109,7 @@ impl Storage {
                 Place::Bound(Binding::Dead(table)) => self.dead[table.index()].count(),
                 Place::Bound(Binding::Field(queue, _)) => self.queues[queue.index()].count(),
                 Place::Free => 2 * books.free as usize,
-                Place::Bound(Binding::Tallies(_)) => 0,
+                Place::Bound(Binding::Tallies(_) | Binding::Mirror(_)) => 0,
                 Place::Bound(Binding::SmallCounts(_)) => usize::MAX,
             };
             let column = match place {
@@ -117,6 +119,13 @@ impl Storage {
             column.grow_in(place.pages(), words, kept)?;
         }
         Ok(())
+    }
+
+    pub fn grow_mirrors(&mut self, mirrored: &Mirrored, room: &Room) -> Result<()> {
+        mirrored.iter().try_for_each(|(table, columns)| {
+            let mirror = self.mirrors.entry(*table).or_default();
+            mirror.grow(padded_rows(room, table.index()), columns.len())
+        })
     }
 
     fn lists(&mut self) -> impl Iterator<Item = &mut List> {
@@ -182,6 +191,7 @@ impl Storage {
             Binding::Field(queue, word) => &mut self.queues[queue.index()].fields[word],
             Binding::SmallCounts(count) => self.small_counts.entry(count).or_default(),
             Binding::Tallies(queue) => &mut self.tallies[queue.index()],
+            Binding::Mirror(table) => &mut self.mirrors.entry(table).or_default().records,
         }
     }
 
@@ -197,7 +207,10 @@ impl Storage {
         /// A list's structure, or a chunk's part of a list with its total.
         const PER_PART: u64 = 96;
         let sizes = layout(plan, room).into_iter().map(|(_, words)| words);
-        let sizes = sizes.chain(spare_words).map(Column::bytes);
+        let mirrors = mirrored(plan).into_iter().flat_map(|(table, columns)| {
+            Mirror::words(padded_rows(room, table.index()), columns.len())
+        });
+        let sizes = sizes.chain(spare_words).chain(mirrors).map(Column::bytes);
         // A column that grows is there twice for a moment.
         let (all, largest) = sizes.fold((0, 0), |(all, most), size| (all + size, size.max(most)));
         let chunks = room.rows.iter().max().map_or(0, |rows| *rows as usize / chunk_rows) + 1;

@@ -6,6 +6,8 @@ use myriad_world::plan::WORLD_TABLE;
 use super::layout::Layout;
 use crate::prelude::abi::{FAULTED, RUNNING};
 use crate::program::Program;
+use crate::serving::Serving;
+use crate::spare::Spare;
 use crate::team::Team;
 use crate::world::World;
 
@@ -146,9 +148,14 @@ impl Bench<'_> {
     }
 
     fn run(&mut self, steps: std::ops::Range<usize>) {
-        let alone = Team { threads: 1, chunk_rows: None };
-        let outcome =
-            self.world.run_steps(self.program, steps, false, alone, &mut Report::default());
+        let mut serving = Serving {
+            world: &mut self.world,
+            program: self.program,
+            spare: &mut Spare::default(),
+            team: Team { threads: 1, chunk_rows: None },
+            report: Report::default(),
+        };
+        let outcome = serving.steps(steps, false);
         outcome.expect("these steps never pause, and leave their faults in the statuses");
     }
 

@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use myriad_kernel::ir::{
     ColumnId, ColumnRef, Combine, Input, Inst, Kernel, Op, QueueId, Type, Unary, Value,
 };
-use myriad_kernel::print;
+use myriad_kernel::print::Rust;
 use myriad_world::plan::{Pass, Plan};
 
 use super::stages::{Stage, stages};
 use super::sweep::SweptRow;
-use super::wide::Wide;
+use super::wide::{Mirrored, Wide};
 use super::{Binding, Signature, Text, Total, count_columns, is_grid};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,12 +33,14 @@ pub struct Function<'a> {
     pub plan: &'a Plan,
     pub pass: &'a Pass,
     pub kernel: &'a Kernel,
+    pub printer: &'a Rust<'a>,
     pub purpose: Purpose,
     /// The operations whose results something uses.
     wanted: HashSet<&'a Op>,
     /// The columns in which indexes count.
     pub counts: BTreeSet<ColumnRef>,
     pub wide: Wide,
+    pub mirrors: &'a Mirrored,
     /// The guards of its gathers.
     branching: BTreeSet<Value>,
     bindings: Vec<Binding>,
@@ -62,7 +64,14 @@ pub struct Function<'a> {
 }
 
 impl<'a> Function<'a> {
-    pub fn new(plan: &'a Plan, pass: &'a Pass, kernel: &'a Kernel, purpose: Purpose) -> Self {
+    pub fn new(
+        plan: &'a Plan,
+        pass: &'a Pass,
+        printer: &'a Rust<'a>,
+        purpose: Purpose,
+        mirrors: &'a Mirrored,
+    ) -> Self {
+        let kernel = printer.kernel();
         let mut wanted = HashSet::new();
         for op in kernel.ops() {
             op.for_each_operand(|operand| wanted.extend([&kernel[operand].op]));
@@ -73,10 +82,12 @@ impl<'a> Function<'a> {
             plan,
             pass,
             kernel,
+            printer,
             purpose,
             wanted,
             wide: Wide::of(plan, pass, kernel, &counts),
             counts,
+            mirrors,
             branching: gathers.map(|inst| inst.guard).collect(),
             bindings: Vec::new(),
             totals: Vec::new(),
@@ -94,7 +105,7 @@ impl<'a> Function<'a> {
 
     /// Appends the function to `texts`.
     pub fn write(mut self, texts: &mut Vec<Text>) -> Signature {
-        let once = print::rust_uniforms(self.kernel, &mut |inst| self.spell(inst));
+        let once = self.printer.uniforms(&mut |inst| self.spell(inst));
         let stages = stages(self.plan, self.pass, self.kernel);
         let body: String = (0..stages.len()).map(|number| self.stage(&stages, number)).collect();
         let (Around { before, after }, last) = (&self.chunk, stages.len() - 1);

@@ -1,6 +1,7 @@
 //! Writes the Rust source of a plan's library. Only numbers from the model reach it.
 
 mod function;
+mod landing;
 mod ordinary;
 mod queues;
 mod reads;
@@ -16,11 +17,13 @@ mod wide;
 use std::collections::BTreeSet;
 
 use myriad_kernel::ir::{Bound, ColumnId, ColumnRef, QueueId, TableId};
+use myriad_kernel::print::Rust;
 use myriad_kernel::{Result, passes};
 use myriad_world::plan::{Output, Pass, Plan, Step};
 
 use crate::{Lanes, prelude};
 use function::{Function, Purpose};
+pub use wide::{Mirrored, mirrored};
 
 /// One function. Its name is a hash of its text, so tables and models that are alike share it.
 pub struct Text {
@@ -34,6 +37,7 @@ pub struct Generated {
     pub functions: Vec<Text>,
     /// For each of [`Plan::steps`] that is a pass, its functions.
     pub passes: Vec<Option<PassFunctions<Signature>>>,
+    pub mirrors: Mirrored,
 }
 
 /// The functions of one pass.
@@ -62,6 +66,8 @@ pub enum Binding {
     Field(QueueId, usize),
     /// How many records each parent pushes to a counted queue.
     Tallies(QueueId),
+    /// The [`Mirrored`] columns of a table, row by row.
+    Mirror(TableId),
 }
 
 /// A number that a function leaves for each chunk.
@@ -78,13 +84,17 @@ pub enum Total {
 pub fn generate(plan: &Plan, status: Option<ColumnId>) -> Result<Generated> {
     let mut texts = Vec::new();
     let mut functions = Vec::new();
-    for step in plan.steps() {
+    let (mirrors, none) = (mirrored(plan), Mirrored::new());
+    for (position, step) in plan.steps().enumerate() {
         let Step::Pass(pass) = step else {
             functions.push(None);
             continue;
         };
-        let mut write =
-            |purpose, kernel| Function::new(plan, pass, kernel, purpose).write(&mut texts);
+        // The founders' columns are still being written.
+        let usable = if position < plan.setup.len() { &none } else { &mirrors };
+        let mut write = |purpose, kernel| {
+            Function::new(plan, pass, &Rust::of(kernel), purpose, usable).write(&mut texts)
+        };
         let kernel = passes::expand(&pass.kernel)?;
         let is_counted = |queue: QueueId| plan.queues[queue.index()].bound == Bound::Counted;
         let counts = kernel.pushes().into_iter().any(|(queue, _)| is_counted(queue));
@@ -96,7 +106,7 @@ pub fn generate(plan: &Plan, status: Option<ColumnId>) -> Result<Generated> {
             kernel: write(status.map_or(Purpose::Run, Purpose::RunWorlds), &kernel),
         }));
     }
-    Ok(Generated { functions: texts, passes: functions })
+    Ok(Generated { functions: texts, passes: functions, mirrors })
 }
 
 /// The source of a library.

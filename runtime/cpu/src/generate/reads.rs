@@ -1,7 +1,7 @@
 //! Spells what a kernel reads: its inputs, its own row, and other rows.
 
 use myriad_kernel::ir::{ColumnId, ColumnRef, Input, Inst, Op, Type, Value};
-use myriad_kernel::print;
+use myriad_kernel::print::Rust;
 use myriad_world::plan::{Plan, WORLD_TABLE};
 
 use super::function::{Function, list};
@@ -102,7 +102,7 @@ impl Function<'_> {
         if known.is_empty() {
             return None;
         }
-        let by_lane = print::rust(kernel, start..end, &mut |inst| match known
+        let by_lane = self.printer.range(start..end, &mut |inst| match known
             .iter()
             .position(|op| **op == inst.op)
         {
@@ -112,7 +112,7 @@ impl Function<'_> {
             None => self.spell(inst),
         });
         let body = without_rows(kernel, &known, end);
-        let body = print::rust(&body, start..kernel.insts.len(), &mut |inst| {
+        let body = Rust::of(&body).range(start..kernel.insts.len(), &mut |inst| {
             let number = known.iter().position(|op| **op == inst.op);
             number.map_or_else(|| self.spell(inst), |number| format!("known{number}"))
         });

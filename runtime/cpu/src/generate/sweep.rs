@@ -89,7 +89,7 @@ impl<'a> Function<'a> {
                 (search.is_some() || sweep.is_some()).then_some((at, whole, search, sweep))
             });
             let plain = &values[..special.as_ref().map_or(values.len(), |special| special.0)];
-            code += &print::rust_values(kernel, plain, least_skipped, &mut |inst| self.spell(inst));
+            code += &self.plain_statements(plain, least_skipped);
             let Some((_, whole, search, sweep)) = special else { return code };
             code += &search.map_or_else(String::new, |search| self.searched(&search));
             code += &sweep.map_or_else(String::new, |sweep| self.broadcast(&self.sweep(sweep)));

@@ -79,13 +79,13 @@ pub struct Task<'a> {
 impl World {
     /// Runs the first of `steps`, which is an index, and gives how many it ran.
     /// With few threads, an index for each is faster than dealing, so it may run several.
-    pub fn index_steps(&mut self, program: &Program, steps: Range<usize>, team: Team) -> usize {
-        if let Some(join) = program.join(steps.start) {
-            if steps.start == join.positions[1] {
-                self.match_within_cells(join, team);
-            }
-            return 1;
-        }
+    pub fn index_steps(
+        &mut self,
+        program: &Program,
+        steps: Range<usize>,
+        workspaces: &mut [Workspace],
+        team: Team,
+    ) -> usize {
         // One thread gains nothing from a group, and would time its steps as one.
         let most = if team.is_shared() { steps.len() } else { 1 };
         let mut indexes: Vec<&Index> = Vec::new();
@@ -97,11 +97,11 @@ impl World {
             }
             indexes.push(index);
         }
-        self.build_indexes(&indexes, team);
+        self.build_indexes(&indexes, workspaces, team);
         indexes.len()
     }
 
-    fn build_indexes(&mut self, indexes: &[&Index], team: Team) {
+    fn build_indexes(&mut self, indexes: &[&Index], workspaces: &mut [Workspace], team: Team) {
         let mut written: Vec<Written> = indexes.iter().map(|index| self.lend(index)).collect();
         let tasks = indexes.iter().zip(&mut written).map(|(index, Written { counts, ranks })| {
             let [rows, cells] = [index.members, index.count.table]
@@ -114,7 +114,7 @@ impl World {
                 order: lots.map(|lots| (lots, &mut ranks[..rows])),
             }
         });
-        Task::run_all(tasks.collect(), &mut self.spare.workspaces, team);
+        Task::run_all(tasks.collect(), workspaces, team);
         indexes.iter().zip(&mut written).for_each(|(index, written)| self.exchange(index, written));
     }
 

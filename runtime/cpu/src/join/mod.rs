@@ -5,13 +5,11 @@
 
 mod cell_set;
 
-use std::mem::take;
-
 use myriad_kernel::ir::ColumnId;
 use myriad_world::join::{Join, partner};
 use myriad_world::plan::{Index, Plan};
 
-use crate::index::{Counts, Task, Written};
+use crate::index::{Counts, Task, Workspace, Written};
 use crate::team::Team;
 use crate::world::World;
 use cell_set::{CellSet, Numbering};
@@ -30,12 +28,17 @@ pub fn spare_words(plan: &Plan, rows: impl Fn(usize) -> u64) -> Option<u64> {
 }
 
 impl World {
-    pub fn match_within_cells(&mut self, join: &Join, team: Team) {
+    pub fn match_within_cells(
+        &mut self,
+        join: &Join,
+        spare: &mut [u32],
+        workspaces: &mut [Workspace],
+        team: Team,
+    ) {
         // The smaller side marks its cells, so that the larger is read only once.
         let mut sides = join.sides;
         sides.sort_by_key(|side| self.rows(side.members));
         let mut written = sides.each_ref().map(|side| self.lend(side));
-        let mut spare = take(&mut self.spare.joining);
 
         let rows = sides.map(|side| self.rows(side.members));
         let grid_cells = self.rows(sides[0].count.table);
@@ -56,13 +59,12 @@ impl World {
 
         let tasks = contenders.iter_mut().zip(&mut written);
         let tasks = tasks.map(|(side, written)| side.task(&numbering, written, team));
-        Task::run_all(tasks.collect(), &mut self.spare.workspaces, team);
+        Task::run_all(tasks.collect(), workspaces, team);
 
         let [few, many] = &mut written;
         contenders[0].answer(&many.counts.first(numbering.cells), &mut few.ranks, rows[0], team);
         contenders[1].answer(&few.counts.first(numbering.cells), &mut many.ranks, rows[1], team);
 
-        self.spare.joining = spare;
         sides.iter().zip(&mut written).for_each(|(side, written)| self.exchange(side, written));
     }
 }

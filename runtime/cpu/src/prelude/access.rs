@@ -85,6 +85,17 @@ pub unsafe fn look_up_each(to: &mut [Words], views: &[View], rows: Words) {
     }
 }
 
+/// Gathers the words from `first` on of some records that have `width` each, four at a time.
+#[inline(never)]
+pub fn look_up_records(to: &mut [Words], records: &[u32], first: usize, width: usize, rows: Words) {
+    let last_start = records.len().checked_sub(to.len()).unwrap();
+    let starts = unpack(rows).map(|row| records[last_start.min(row as usize * width + first)..].as_ptr());
+    for (quad, to) in to.as_chunks_mut().0.iter_mut().enumerate() {
+        // SAFETY: each start has as many words after it as `to` has.
+        *to = from_quads(|lane| unsafe { &*starts[lane].add(4 * quad).cast() });
+    }
+}
+
 /// Copies the chosen lanes of each column, from row `at`, to where [`append`] is about to put them.
 #[inline(never)]
 pub unsafe fn pass_on(fields: &[View], next: usize, columns: &[View], at: usize, chosen: u32) {
@@ -232,8 +243,8 @@ impl<const MAX: bool> Backlog<MAX> {
     #[inline(always)]
     pub unsafe fn push(&mut self, rows: Words, values: Words, chosen: Mask) {
         if !self.shared {
- foresee(self.view, rows, chosen);
- }
+            foresee(self.view, rows, chosen);
+        }
         let (chosen, at) = (bits(chosen), self.length % BACKLOG);
         compress(self.rows[at..].first_chunk_mut().unwrap(), rows, chosen);
         compress(self.values[at..].first_chunk_mut().unwrap(), values, chosen);

@@ -29,6 +29,20 @@ pub fn ascending(first: u32) -> Words {
     add(splat(first), pack(const { *NUMBERS.first_chunk().unwrap() }))
 }
 
+/// Exchanges rows and columns within each four lanes of four vectors.
+#[inline(always)]
+pub fn transpose([a, b, c, d]: [Words; 4]) -> [Words; 4] {
+    let (low, high) = ((zip_low(a, c), zip_low(b, d)), (zip_high(a, c), zip_high(b, d)));
+    [zip_low(low.0, low.1), zip_high(low.0, low.1), zip_low(high.0, high.1), zip_high(high.0, high.1)]
+}
+
+/// Four vectors, of the four words that `quad` gives for each lane.
+#[inline(always)]
+pub fn from_quads<'a>(quad: impl Fn(usize) -> &'a [u32; 4]) -> [Words; 4] {
+    let every_fourth = |first: usize| join_quads(|quarter| quad(first + 4 * quarter));
+    transpose([every_fourth(0), every_fourth(1), every_fourth(2), every_fourth(3)])
+}
+
 /// The numbers of the lanes whose bits are set.
 #[inline(always)]
 pub fn each_lane(mut bits: u32) -> impl Iterator<Item = usize> {
@@ -261,6 +275,14 @@ pub fn write_element(element: &mut Words, value: Words, lanes: Mask) {
     // SAFETY: the pointer is from a reference. It is volatile because LLVM would otherwise make a
     // masked store of this, which takes some CPUs tens of cycles.
     unsafe { std::ptr::write_volatile(element, select(lanes, value, *element)) }
+}
+
+/// Writes to each element the word of `from` where `condition` holds, and elsewhere `otherwise`.
+#[inline(never)]
+pub fn land(elements: &mut [Words], from: &[Words], condition: Mask, otherwise: Words, lanes: Mask) {
+    for (element, words) in elements.iter_mut().zip(from) {
+        write_element(element, select(condition, *words, otherwise), lanes);
+    }
 }
 
 #[inline(always)]

@@ -71,12 +71,6 @@ fn lane_of(words: &[u32; LANES], lane: usize) -> usize {
     unsafe { std::ptr::read_volatile(&words[lane]) as usize }
 }
 
-/// Exchanges rows and columns within each four lanes of four vectors.
-#[inline(always)]
-fn transpose([a, b, c, d]: [Words; 4]) -> [Words; 4] {
-    let (low, high) = ((zip_low(a, c), zip_low(b, d)), (zip_high(a, c), zip_high(b, d)));
-    [zip_low(low.0, low.1), zip_high(low.0, low.1), zip_low(high.0, high.1), zip_high(high.0, high.1)]
-}
 
 /// Copies of some rows, with `QUADS` times four words of each, and the lanes' lists of them.
 #[repr(C, align(64))]
@@ -213,8 +207,6 @@ impl<const QUADS: usize> Shortlists<QUADS> {
     pub fn quad(&self, depth: usize, quad: usize) -> [Words; 4] {
         let entry = |lane: usize| self.lists[lane][depth] as usize;
         // SAFETY: every entry is the start of a quad.
-        let words = |lane: usize| unsafe { &*self.quads[quad].as_ptr().byte_add(entry(lane)) };
-        let every_fourth = |first: usize| join_quads(|quarter| words(first + 4 * quarter));
-        transpose([every_fourth(0), every_fourth(1), every_fourth(2), every_fourth(3)])
+        from_quads(|lane| unsafe { &*self.quads[quad].as_ptr().byte_add(entry(lane)) })
     }
 }

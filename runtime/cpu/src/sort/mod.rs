@@ -17,7 +17,7 @@ pub fn spare_words(rows: u64) -> u64 {
 }
 
 impl World {
-    pub fn sort(&mut self, sort: &Sort, team: Team) {
+    pub fn sort(&mut self, sort: &Sort, spare: &mut [u32], team: Team) {
         for SortSource { table, key, columns } in &sort.sources {
             for column in columns.iter().chain([key]) {
                 self.widen_counts(ColumnRef { table: *table, column: *column });
@@ -26,7 +26,6 @@ impl World {
         let targets = sort.columns.iter().map(|at| ColumnRef { table: sort.target, column: *at });
         let written: Vec<Binding> = targets.chain([sort.starts]).map(Binding::Column).collect();
         let mut columns: Vec<_> = written.iter().map(|at| take(self.storage.bound(*at))).collect();
-        let mut spare = take(&mut self.spare.sorting);
 
         let rows = sort.sources.iter().map(|source| self.rows(source.table)).sum();
         let (joined, rest) = spare.split_at_mut(rows);
@@ -44,7 +43,6 @@ impl World {
             });
         }
 
-        self.spare.sorting = spare;
         written.iter().zip(columns).for_each(|(at, column)| *self.storage.bound(*at) = column);
     }
 

@@ -7,7 +7,7 @@ mod wgsl;
 use std::fmt;
 use std::ops::Range;
 
-pub use rust::{rust, rust_uniforms, rust_values};
+pub use rust::Rust;
 pub use wgsl::wgsl;
 
 use crate::ir::{Inst, Kernel, Op, Type, Value};

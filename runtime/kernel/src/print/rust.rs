@@ -1,6 +1,5 @@
 //! Prints a kernel as Rust over SIMD lanes: `Words` and `Mask`, with a function per operation.
 
-use std::cell::LazyCell;
 use std::fmt::Debug;
 use std::ops::Range;
 
@@ -8,36 +7,44 @@ use super::{COST_OF_A_BRANCH, Language, Spell, list, local_arrays, print, table_
 use crate::ir::{Binary, Inst, Kernel, Op, Type, Unary, Value};
 use crate::loops::Lockstep;
 
-/// The statements that run once: the local arrays and the uniform instructions.
-pub fn rust_uniforms(kernel: &Kernel, spell: Spell) -> String {
-    let uniforms = kernel.insts.partition_point(|inst| inst.uniform);
-    let arrays = local_arrays(kernel)
-        .map(|(array, length)| format!("let mut a{array} = [splat(0); {length}];\n"));
-    arrays.collect::<String>() + &rust(kernel, 0..uniforms, spell)
+/// Prints the parts of one kernel.
+pub struct Rust<'k> {
+    kernel: &'k Kernel,
+    lockstep: Lockstep,
 }
 
-/// The statements of some later instructions, with whole loops, for one vector of rows. They
-/// expect `live`, the mask of the lanes that hold a row.
-pub fn rust(kernel: &Kernel, insts: Range<usize>, spell: Spell) -> String {
-    rust_values(kernel, &values(insts), COST_OF_A_BRANCH, spell)
+impl<'k> Rust<'k> {
+    /// A printer for `kernel`.
+    pub fn of(kernel: &'k Kernel) -> Self {
+        Self { kernel, lockstep: Lockstep::of(kernel) }
+    }
+
+    /// The kernel.
+    pub fn kernel(&self) -> &'k Kernel {
+        self.kernel
+    }
+
+    /// The statements that run once: the local arrays and the uniform instructions.
+    pub fn uniforms(&self, spell: Spell) -> String {
+        let uniforms = self.kernel.insts.partition_point(|inst| inst.uniform);
+        let arrays = local_arrays(self.kernel)
+            .map(|(array, length)| format!("let mut a{array} = [splat(0); {length}];\n"));
+        arrays.collect::<String>() + &self.range(0..uniforms, spell)
+    }
+
+    /// The statements of some later instructions, with whole loops, for one vector of rows. They
+    /// expect `live`, the mask of the lanes that hold a row.
+    pub fn range(&self, insts: Range<usize>, spell: Spell) -> String {
+        self.values(&values(insts), COST_OF_A_BRANCH, spell)
+    }
+
+    /// As [`Rust::range`], for any ascending instructions. Runs that cost `least_skipped` get a branch.
+    pub fn values(&self, values: &[Value], least_skipped: u32, spell: Spell) -> String {
+        print(self, self.kernel, values, least_skipped, spell)
+    }
 }
 
-/// As [`rust`], for any ascending instructions. Runs that cost `least_skipped` get a branch.
-pub fn rust_values(kernel: &Kernel, values: &[Value], least_skipped: u32, spell: Spell) -> String {
-    print(
-        &Rust { lockstep: LazyCell::new(|| Lockstep::of(kernel)) },
-        kernel,
-        values,
-        least_skipped,
-        spell,
-    )
-}
-
-struct Rust<F> {
-    lockstep: LazyCell<Lockstep, F>,
-}
-
-impl<F: FnOnce() -> Lockstep> Language for Rust<F> {
+impl Language for Rust<'_> {
     fn cost(kernel: &Kernel, op: &Op) -> u32 {
         match op {
             Op::Gather { row, .. } if matches!(kernel[*row].op, Op::Binary(Binary::Swept, ..)) => 1,
