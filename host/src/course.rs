@@ -4,10 +4,10 @@ use std::path::Path;
 use std::time::Instant;
 
 use clap::Args;
+use myriad::formats::check_spares_inputs;
 use myriad::{Code, Device, Error, Model, Parameters, Result, Runtime, Simulation, Snapshot};
 
 use crate::arguments::{MachineArguments, device_parser};
-use crate::output::is_same_file;
 use crate::outputs::{CheckedOutputs, OutputArguments, Outputs, Past};
 use crate::saves::{SaveArguments, Saves};
 use crate::summary::{self, Seconds};
@@ -66,15 +66,7 @@ impl CourseArguments {
     /// Refuses files that cannot or should not be written, and touches none.
     pub fn check(&self, model: &Model, parameters: &Parameters, origin: Origin) -> Result<Course> {
         for path in self.outputs.paths().chain(self.saves.path()) {
-            if let Some((name, _)) =
-                parameters.input_files().find(|(_, own)| is_same_file(own, path))
-            {
-                let message = format!(
-                    "`{}` is the input `{name}`, so it cannot be an output",
-                    path.display()
-                );
-                return Err(Error::new(Code::Usage, message).help("give the output another name"));
-            }
+            check_spares_inputs(path, parameters.input_files())?;
         }
         let (resumed, continues) = match origin {
             Origin::Founding => (None, None),

@@ -18,11 +18,6 @@ pub fn check_free(path: &Path, overwrite: bool) -> Result<()> {
     Err(already_exists(path))
 }
 
-pub fn is_same_file(a: &Path, b: &Path) -> bool {
-    let whole = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-    whole(a) == whole(b)
-}
-
 /// How far an output had got when its run was saved.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Mark {

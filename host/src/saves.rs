@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use clap::Args;
+use myriad::formats::is_same_file;
 use myriad::{Code, Error, Result, Simulation, Snapshot};
 
-use crate::output::is_same_file;
 use crate::outputs::Outputs;
 use crate::{output, terminal};
 

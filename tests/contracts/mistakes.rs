@@ -109,6 +109,7 @@ const MISTAKES: &[(Code, &str, &str)] = &[
     (Code::Type, "energy.value -= 1.0;", "draw = 1u;"),
     (Code::UnknownName, "energy.value -= 1.0;", "energy.value = log10(energy.value);"),
     (Code::UnknownName, "energy.value -= 1.0;", "energy.value = wolf_birth;"),
+    (Code::UnknownName, "energy.value -= 1.0;", "var me: Wolf;"),
     (
         Code::SystemAccess,
         "energy.value -= 1.0;",

@@ -189,9 +189,9 @@ fn a_rejected_tick_keeps_what_was_committed_before_it() -> Result<()> {
 }
 
 #[test]
-fn each_refusal_of_the_ledger_keeps_its_code() {
-    for code in myriad::ledger::Code::ALL {
-        let error = myriad::Error::from(myriad::ledger::Error::new(*code, ""));
-        assert_eq!(error.code().as_str(), code.as_str());
-    }
+fn a_refusal_of_the_ledger_keeps_its_code_and_its_remedy() {
+    let refusal = myriad::ledger::Error::new(myriad::Code::LedgerParent, "no such parent");
+    let error = myriad::Error::from(refusal);
+    assert_eq!(error.code(), myriad::Code::LedgerParent);
+    assert!(format!("{error:?}").contains("commit the parent first"));
 }

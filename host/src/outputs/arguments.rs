@@ -127,8 +127,9 @@ impl OutputArguments {
     fn check_options(&self) -> Result<()> {
         let paths: Vec<&Path> = self.paths().collect();
         let mut numbered = paths.iter().enumerate();
-        let shared = numbered
-            .find(|(at, path)| paths[..*at].iter().any(|own| output::is_same_file(own, path)));
+        let shared = numbered.find(|(at, path)| {
+            paths[..*at].iter().any(|own| myriad::formats::is_same_file(own, path))
+        });
         let (message, help) = match shared {
             Some((_, path)) => {
                 (format!("`{}` cannot hold two outputs", path.display()), "give each its own file")

@@ -16,8 +16,8 @@ use myriad::formats::Cell;
 use myriad::{Code, Error, Measurement, Result, Simulation, Snapshot, TableView};
 
 use crate::chart::{Chart, Column, Line, Plot, of_the_ended};
+use crate::events_file;
 use crate::terminal::counted;
-use crate::{events_file, output};
 pub use arguments::OutputArguments;
 use grids::GridFiles;
 use lineage::LineageFile;
@@ -90,7 +90,8 @@ impl CheckedOutputs {
         if let Some(path) = &rest.manifest {
             let snapshot = rest.snapshot.as_deref();
             let refusal = Error::new(Code::Usage, "this run could not be repeated from a manifest");
-            if snapshot.zip(save).is_some_and(|(from, to)| output::is_same_file(from, to)) {
+            if snapshot.zip(save).is_some_and(|(from, to)| myriad::formats::is_same_file(from, to))
+            {
                 return Err(refusal.help(
                     "give `--save` another name, so that the snapshot that it goes on from is kept",
                 ));

@@ -124,8 +124,6 @@ impl Journal {
     }
 
     pub fn write(&self, path: &Path, overwrite: bool) -> Result<()> {
-        let text = serde_json::to_string_pretty(self)
-            .map_err(|error| myriad::formats::unwritable(path, &error))?;
-        NewFile::write(path, (text + "\n").as_bytes(), overwrite)
+        NewFile::write_json(path, self, overwrite)
     }
 }

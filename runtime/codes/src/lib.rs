@@ -1,4 +1,8 @@
-//! Declares stable error codes, for crates that share nothing else.
+//! The stable codes of errors, for crates that share nothing else.
+
+mod code;
+
+pub use code::Code;
 
 /// Declares an enum from each variant's text and meaning, and perhaps its remedy.
 #[macro_export]

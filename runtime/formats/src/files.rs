@@ -31,6 +31,24 @@ pub fn already_exists(path: &Path) -> Error {
         .help("choose another name, or pass `--overwrite`")
 }
 
+/// Whether two paths lead to one file, which need not exist yet.
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    let whole = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    whole(a) == whole(b)
+}
+
+/// Refuses an output that would replace one of `inputs`, each of which has a name and a file.
+pub fn check_spares_inputs<'a>(
+    output: &Path,
+    inputs: impl IntoIterator<Item = (&'a str, &'a Path)>,
+) -> Result<()> {
+    inputs.into_iter().find(|(_, input)| is_same_file(input, output)).map_or(Ok(()), |(name, _)| {
+        let message =
+            format!("`{}` is the input `{name}`, so it cannot be an output", output.display());
+        Err(Error::new(Code::Usage, message).help("put the output somewhere else"))
+    })
+}
+
 /// The error for a file whose contents cannot be used. `fault` goes on from the file's name.
 pub(crate) fn faulty(path: &Path, fault: impl Display, help: impl Into<String>) -> Error {
     Error::new(Code::Input, format!("`{}` {fault}", path.display())).help(help)
@@ -142,6 +160,13 @@ impl NewFile {
         io::Write::write_all(&mut new.file()?, contents)
             .map_err(|error| unwritable(path, &error))?;
         new.keep(overwrite)
+    }
+
+    /// Writes a whole file of indented JSON.
+    pub fn write_json(path: &Path, record: &impl serde::Serialize, overwrite: bool) -> Result<()> {
+        let text =
+            serde_json::to_string_pretty(record).map_err(|error| unwritable(path, &error))?;
+        Self::write(path, (text + "\n").as_bytes(), overwrite)
     }
 
     /// The draft, to write to.

@@ -16,7 +16,10 @@ mod files;
 mod raster;
 mod table;
 
-pub use files::{NewFile, already_exists, file_digest, read_text, unreadable, unwritable};
+pub use files::{
+    NewFile, already_exists, check_spares_inputs, file_digest, is_same_file, read_text, unreadable,
+    unwritable,
+};
 pub use raster::{
     Crs, Georeference, MOST_CELLS, Raster, RasterFormat, RasterOptions, Sample, read_raster,
     write_raster,

@@ -75,11 +75,11 @@ struct Intents {
 impl Program {
     pub fn new(plan: &Plan) -> Result<Self> {
         let (plan, joins) = &with_joins(plan)?;
-        let first_tick_step = plan.setup.len() + 2;
+        // A gate goes before the setup, and another before the tick.
+        let number = |position: usize| position + 1 + usize::from(position >= plan.setup.len());
+        let first_tick_step = number(plan.setup.len());
         let tick = first_tick_step..first_tick_step + plan.tick.len();
-        // Two gates come before the tick.
-        let steady =
-            steady_without_barriers(plan).into_iter().map(|position| position + 2).collect();
+        let steady = steady_without_barriers(plan).into_iter().map(number).collect();
         let mut program =
             Self { works: Vec::new(), entries: vec![0], tick, loops: Vec::new(), steady };
         program.add(Work::Gate(None), 0);
@@ -89,9 +89,7 @@ impl Program {
         program.add_phase(plan, &plan.measure)?;
         program.add(Work::Readings, plan.readings.len() as u32);
         for join in joins {
-            // A gate goes before the setup, and another before the tick.
-            let [first, second] =
-                join.positions.map(|at| at + 1 + usize::from(at >= plan.setup.len()));
+            let [first, second] = join.positions.map(number);
             (program.works[first], program.works[second]) =
                 (Work::Join(None), Work::Join(Some(*join)));
         }

@@ -1,7 +1,6 @@
 //! Myriad's compiler. naga parses and validates a model's WGSL; one lowering turns it into a
 //! small scalar IR; back ends print that IR as WGSL or Rust, or interpret it.
 
-mod code;
 mod error;
 mod front;
 mod hostile;
@@ -14,7 +13,6 @@ pub mod passes;
 pub mod print;
 mod scalar;
 
-pub use code::Code;
 pub use error::{Error, Result, closest_name};
 pub use front::{
     Declaration, Field, Function, Layout, Parameter, Program, Source, is_reserved, is_within,
@@ -23,4 +21,5 @@ pub use front::{
 pub use interpret::{Fault, Interpreter, Machine};
 pub use location::{Location, SourceFile};
 pub use lower::{Argument, Branch, Emitter, Host, Run, Variable, Walk};
+pub use myriad_codes::Code;
 pub use scalar::Scalar;

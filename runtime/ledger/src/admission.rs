@@ -22,7 +22,7 @@ impl Ledger {
         } else {
             return Ok(());
         };
-        Err(Error::new(Code::Unbound, message))
+        Err(Error::new(Code::LedgerUnbound, message))
     }
 
     pub(crate) fn check_idempotency(&self, transaction: &Transaction) -> Result<()> {
@@ -30,17 +30,23 @@ impl Ledger {
         let Some(earlier) = self.receipt_for(transaction.actor(), key) else { return Ok(()) };
         let sequence = earlier.sequence();
         Err(if earlier.transaction() == transaction.id() {
-            Error::new(Code::Replay, format!("`{key}` has been committed, as commit {sequence}"))
+            Error::new(
+                Code::LedgerReplay,
+                format!("`{key}` has been committed, as commit {sequence}"),
+            )
         } else {
             let message = format!("the key `{key}` served another transaction, commit {sequence}");
-            Error::new(Code::KeyReused, message)
+            Error::new(Code::LedgerKeyReused, message)
         })
     }
 
     pub(crate) fn check_parents(&self, transaction: &Transaction) -> Result<()> {
         let missing = transaction.terms().parents.iter().find(|id| self.entry(**id).is_none());
         missing.map_or(Ok(()), |parent| {
-            Err(Error::new(Code::Parent, format!("the parent {parent:.12} has not been committed")))
+            Err(Error::new(
+                Code::LedgerParent,
+                format!("the parent {parent:.12} has not been committed"),
+            ))
         })
     }
 
@@ -58,7 +64,7 @@ impl Ledger {
             if let Some(right) = self.rights(actor, section.topic).first_missing(needed) {
                 let topic = section.topic;
                 let message = format!("actor {actor:.12} lacks the right `{right:?}` in `{topic}`");
-                return Err(Error::new(Code::Capability, message));
+                return Err(Error::new(Code::LedgerCapability, message));
             }
         }
         Ok(())
@@ -87,7 +93,7 @@ impl Ledger {
         proposal: &Proposal,
     ) -> Result<()> {
         let (actor, presented) = (transaction.actor(), &transaction.terms().fences);
-        let refuse = |message: String| Err(Error::new(Code::Fence, message));
+        let refuse = |message: String| Err(Error::new(Code::LedgerFence, message));
         // A token guards the whole transaction, even where it writes to other topics.
         for (topic, token) in presented {
             match self.fence(topic) {

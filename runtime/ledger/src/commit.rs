@@ -75,7 +75,7 @@ impl Ledger {
     ) -> Result<Receipt> {
         let mut begin = |step| {
             let message = || format!("the commit was stopped before the step `{step:?}`");
-            goes_on(step).then_some(()).ok_or_else(|| Error::new(Code::Cancelled, message()))
+            goes_on(step).then_some(()).ok_or_else(|| Error::new(Code::LedgerCancelled, message()))
         };
         begin(Step::Binding).and_then(|()| self.check_binding(transaction, proposal))?;
         begin(Step::Idempotency).and_then(|()| self.check_idempotency(transaction))?;
@@ -131,7 +131,7 @@ impl Ledger {
         }
         let message =
             format!("the rollback would lead to the root {reached:.12}, not {target:.12}");
-        Err(Error::new(Code::Rollback, message))
+        Err(Error::new(Code::LedgerRollback, message))
     }
 
     fn swap(&mut self, Staged { topics, contents, entry }: Staged) -> Receipt {

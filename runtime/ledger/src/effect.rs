@@ -68,25 +68,26 @@ impl Verb {
     fn check_pair(self, earlier: Item, later: Item) -> Result<()> {
         let number = later.0;
         let (code, message) = match self {
-            Self::Fence => (Code::Conflict, "the fence is taken twice".into()),
+            Self::Fence => (Code::LedgerConflict, "the fence is taken twice".into()),
             _ if earlier.0 < number => return Ok(()),
             Self::Grant if earlier.1[..32] == later.1[..32] => {
-                (Code::Conflict, "an actor's rights are set twice".into())
+                (Code::LedgerConflict, "an actor's rights are set twice".into())
             }
             Self::Grant | Self::Store if earlier < later => return Ok(()),
             Self::Mint if earlier.0 == number => {
-                (Code::Resource, format!("resource {number} is minted twice"))
+                (Code::LedgerResource, format!("resource {number} is minted twice"))
             }
             Self::Spend if earlier.0 == number => {
-                (Code::DoubleSpend, format!("resource {number} is spent twice"))
+                (Code::LedgerDoubleSpend, format!("resource {number} is spent twice"))
             }
-            Self::Retract(standing) if earlier.0 == number => {
-                (Code::Conflict, format!("the {standing} fact of {number} is retracted twice"))
-            }
+            Self::Retract(standing) if earlier.0 == number => (
+                Code::LedgerConflict,
+                format!("the {standing} fact of {number} is retracted twice"),
+            ),
             Self::Assert(standing) if earlier.0 == number => {
-                (Code::Conflict, format!("the {standing} fact of {number} is asserted twice"))
+                (Code::LedgerConflict, format!("the {standing} fact of {number} is asserted twice"))
             }
-            _ => (Code::Malformed, "the items are out of order".into()),
+            _ => (Code::LedgerMalformed, "the items are out of order".into()),
         };
         Err(Error::new(code, message))
     }

@@ -2,46 +2,10 @@
 
 use std::fmt;
 
+pub use myriad_codes::Code;
+
 /// A result whose error is the ledger's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
-
-myriad_codes::codes! {
-    /// What kind of refusal it is.
-    Code;
-
-    Malformed = "E_LEDGER_MALFORMED": "A proposal, a name or a receipt is not well formed."
-        => "build it with `Draft`, and pass its bytes on unchanged",
-    Limit = "E_LIMIT": "Something is past a stated limit."
-        => "split the work, and keep large values in the content store",
-    Unbound = "E_LEDGER_UNBOUND": "A transaction was signed for other effects, or another ledger."
-        => "sign the terms that this ledger gives for this proposal",
-    Replay = "E_LEDGER_REPLAY": "A transaction has been committed before."
-        => "`Ledger::receipt_for` has its receipt",
-    KeyReused = "E_LEDGER_KEY_REUSED": "An idempotency key has served another transaction."
-        => "give each transaction a key of its own",
-    Parent = "E_LEDGER_PARENT": "A causal parent has not been committed."
-        => "commit the parent first",
-    Capability = "E_LEDGER_CAPABILITY": "An actor lacks a right."
-        => "have the founder grant it",
-    Fence = "E_LEDGER_FENCE": "A fencing token is stale, or another actor's."
-        => "stop writing, or read the topic again and take its fence",
-    Resource = "E_LEDGER_RESOURCE": "A resource is minted twice, or spent without being minted."
-        => "mint each serial once, before it is spent",
-    DoubleSpend = "E_LEDGER_DOUBLE_SPEND": "A resource is spent twice."
-        => "spend another",
-    Conflict = "E_LEDGER_CONFLICT": "Effects contradict the facts, or one another."
-        => "read the facts again; to change one, retract its value and assert the new one",
-    Rollback = "E_LEDGER_ROLLBACK": "A rollback does not lead to an earlier root."
-        => "ask `Ledger::rollback` again, with the root of a receipt",
-    Receipt = "E_LEDGER_RECEIPT": "A receipt is not one that this ledger issued."
-        => "use the receipt that the commit returned",
-    Cancelled = "E_LEDGER_CANCELLED": "The caller stopped a commit."
-        => "nothing has changed, so it can be committed again",
-    Damaged = "E_SNAPSHOT": "Bytes are not a ledger, or are damaged."
-        => "use another copy",
-    Format = "E_SNAPSHOT_FORMAT": "A ledger is in a newer format than this release reads."
-        => "use a newer release",
-}
 
 /// A refusal. Whatever was refused has changed nothing.
 #[derive(Clone, PartialEq, Eq)]
@@ -57,7 +21,7 @@ impl Error {
     }
 
     pub(crate) fn malformed(message: impl Into<String>) -> Self {
-        Self::new(Code::Malformed, message)
+        Self::new(Code::LedgerMalformed, message)
     }
 
     pub(crate) fn within(self, place: &str) -> Self {
@@ -67,6 +31,31 @@ impl Error {
     /// The stable code.
     pub fn code(&self) -> Code {
         self.code
+    }
+
+    /// What to do about it.
+    pub fn remedy(&self) -> &'static str {
+        match self.code {
+            Code::LedgerMalformed => "build it with `Draft`, and pass its bytes on unchanged",
+            Code::Limit => "split the work, and keep large values in the content store",
+            Code::LedgerUnbound => "sign the terms that this ledger gives for this proposal",
+            Code::LedgerReplay => "`Ledger::receipt_for` has its receipt",
+            Code::LedgerKeyReused => "give each transaction a key of its own",
+            Code::LedgerParent => "commit the parent first",
+            Code::LedgerCapability => "have the founder grant it",
+            Code::LedgerFence => "stop writing, or read the topic again and take its fence",
+            Code::LedgerResource => "mint each serial once, before it is spent",
+            Code::LedgerDoubleSpend => "spend another",
+            Code::LedgerConflict => {
+                "read the facts again; to change one, retract its value and assert the new one"
+            }
+            Code::LedgerRollback => "ask `Ledger::rollback` again, with the root of a receipt",
+            Code::LedgerReceipt => "use the receipt that the commit returned",
+            Code::LedgerCancelled => "nothing has changed, so it can be committed again",
+            Code::Snapshot => "use another copy",
+            Code::SnapshotFormat => "use a newer release",
+            _ => "see the message",
+        }
     }
 
     /// What is wrong.
@@ -84,7 +73,7 @@ impl fmt::Display for Error {
 /// `unwrap` and `main` print this form, so it holds everything.
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}; help: {}", self.code, self.message, self.code.remedy())
+        write!(f, "{}: {}; help: {}", self.code, self.message, self.remedy())
     }
 }
 
@@ -92,8 +81,7 @@ impl std::error::Error for Error {}
 
 #[cfg(feature = "kernel")]
 impl From<Error> for myriad_kernel::Error {
-    fn from(Error { code, message }: Error) -> Self {
-        let same = myriad_kernel::Code::ALL.iter().find(|own| own.as_str() == code.as_str());
-        Self::new(*same.expect("the runtime has every code"), message).help(code.remedy())
+    fn from(error: Error) -> Self {
+        Self::new(error.code, error.message()).help(error.remedy())
     }
 }

@@ -26,7 +26,10 @@ impl Ledger {
     pub fn rollback(&self, root: Root) -> Result<Proposal> {
         let since = &self.log[self.length_at(root)?..];
         if since.is_empty() {
-            return Err(Error::new(Code::Rollback, format!("the root is {root:.12} already")));
+            return Err(Error::new(
+                Code::LedgerRollback,
+                format!("the root is {root:.12} already"),
+            ));
         }
         // The first change of a fact tells what it was: a tombstone has the value, and comes first.
         let mut then = BTreeMap::new();
@@ -65,7 +68,7 @@ impl Ledger {
     pub(crate) fn length_at(&self, root: Root) -> Result<usize> {
         self.by_root.get(&root).copied().ok_or_else(|| {
             Error::new(
-                Code::Rollback,
+                Code::LedgerRollback,
                 format!("`{}` has never had the root {root:.12}", self.name()),
             )
         })

@@ -115,7 +115,7 @@ impl Ledger {
             }
             None => format!("the receipt is for commit {sequence}, which `{name}` does not have"),
         };
-        Err(Error::new(Code::Receipt, message))
+        Err(Error::new(Code::LedgerReceipt, message))
     }
 
     /// The commit of a transaction, such as a causal parent.

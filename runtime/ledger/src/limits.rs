@@ -22,7 +22,7 @@ pub(crate) fn at_most(count: usize, most: usize, what: &str) -> Result<()> {
 
 pub(crate) fn check_name(name: &str, what: &str) -> Result<()> {
     if name.is_empty() {
-        return Err(Error::new(Code::Malformed, format!("{what} is empty")));
+        return Err(Error::new(Code::LedgerMalformed, format!("{what} is empty")));
     }
     at_most(name.len(), NAME_BYTES, "bytes").map_err(|error| error.within(what))
 }

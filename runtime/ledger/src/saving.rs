@@ -27,8 +27,8 @@ impl Ledger {
     /// Reads the byte form, and refuses damage and any history that breaks a rule. Bytes cannot
     /// prove who wrote them: for that, compare [`Ledger::head`] with one that you trust.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let other = || Error::new(Code::Damaged, "the bytes are not those of a ledger");
-        let damaged = |error| Error::new(Code::Damaged, format!("the ledger is damaged: {error}"));
+        let other = || Error::new(Code::Snapshot, "the bytes are not those of a ledger");
+        let damaged = |error| Error::new(Code::Snapshot, format!("the ledger is damaged: {error}"));
         let mut reader = Reader(bytes.strip_prefix(MAGIC).ok_or_else(other)?);
         match reader.word().map_err(damaged)? {
             0 => Err(other()),
@@ -36,7 +36,7 @@ impl Ledger {
             newer => {
                 let message =
                     format!("the ledger is in format {newer}, and this release reads {FORMAT}");
-                Err(Error::new(Code::Format, message))
+                Err(Error::new(Code::SnapshotFormat, message))
             }
         }
     }

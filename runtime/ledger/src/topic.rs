@@ -61,14 +61,16 @@ impl Topic {
     pub fn change_resources(&mut self, sections: &[Section], sequence: u64) -> Result<()> {
         let mints = edits(Items::default(), items_of(sections, Verb::Mint));
         self.minted = self.minted.edited(&mints).map_err(|Mismatch(serial)| {
-            Error::new(Code::Resource, format!("resource {serial} has been minted before"))
+            Error::new(Code::LedgerResource, format!("resource {serial} has been minted before"))
         })?;
         let (spends, spender) = (items_of(sections, Verb::Spend), sequence.to_le_bytes());
         let spends = spends.map(|(serial, _)| match self.resource(serial) {
-            None => Err(Error::new(Code::Resource, format!("resource {serial} was never minted"))),
+            None => {
+                Err(Error::new(Code::LedgerResource, format!("resource {serial} was never minted")))
+            }
             Some(Resource { spent_by: Some(earlier), .. }) => {
                 let message = format!("resource {serial} was spent by commit {earlier}");
-                Err(Error::new(Code::DoubleSpend, message))
+                Err(Error::new(Code::LedgerDoubleSpend, message))
             }
             Some(_) => Ok(Edit { key: serial, old: None, new: Some(&spender) }),
         });
@@ -87,7 +89,7 @@ impl Topic {
                     (Some(_), true) => "has another value than the one retracted",
                     (Some(_), false) => "holds already",
                 };
-                Error::new(Code::Conflict, format!("the {standing} fact of {subject} {why}"))
+                Error::new(Code::LedgerConflict, format!("the {standing} fact of {subject} {why}"))
             })?;
         }
         Ok(())

@@ -9,10 +9,8 @@ use myriad_kernel::{Code, Error, Result};
 use myriad_world::executor::{Backend, DevicePiece};
 use myriad_world::{self_test, self_test_key};
 
+use crate::device::{Device, Tuning};
 use crate::opened::Opened;
-use crate::options::Device;
-use crate::options::Options;
-use crate::options::Tuning;
 
 /// Some bytes of a buffer on a GPU.
 #[derive(Clone, Debug)]
@@ -29,16 +27,16 @@ impl From<DevicePiece> for BufferPart {
     }
 }
 
-pub(crate) fn open(options: &Options) -> Result<Opened> {
-    let Tuning { chunk_rows, binding_limit, .. } = options.tuning;
-    let allow_software = options.device == Device::Gpu;
-    let own = GpuOptions { allow_software, adapter: options.adapter, chunk_rows, binding_limit };
-    let gpu = Arc::new(
-        options
-            .shared_gpu
-            .as_ref()
-            .map_or_else(|| Gpu::open(own), |handles| Gpu::share(handles, own))?,
-    );
+pub(crate) fn open(
+    device: Device,
+    adapter: Option<usize>,
+    shared: Option<&Handles>,
+    tuning: Tuning,
+) -> Result<Opened> {
+    let Tuning { chunk_rows, binding_limit, .. } = tuning;
+    let allow_software = device == Device::Gpu;
+    let own = GpuOptions { allow_software, adapter, chunk_rows, binding_limit };
+    let gpu = Arc::new(shared.map_or_else(|| Gpu::open(own), |handles| Gpu::share(handles, own))?);
     let summary = gpu.summary();
     Ok(Opened {
         device: Device::Gpu,
@@ -47,7 +45,7 @@ pub(crate) fn open(options: &Options) -> Result<Opened> {
             summary.name,
             if summary.is_software { ", a software driver" } else { "" }
         ),
-        strict_refusal: gate(gpu.clone(), summary, options.tuning.repeats_self_test).err(),
+        strict_refusal: gate(gpu.clone(), summary, tuning.repeats_self_test).err(),
         backend: gpu,
     })
 }

@@ -17,18 +17,21 @@
 //! # Ok::<(), myriad::Error>(())
 //! ```
 
+mod device;
 pub mod experiment;
 #[cfg(feature = "gpu")]
 mod gpu;
+mod machine;
 mod opened;
-mod options;
+mod parity;
 mod recovery;
 mod runtime;
+mod sheet;
 mod simulation;
-mod steward;
 mod trials;
 mod world;
 
+pub use device::{Device, Tuning};
 pub use glam;
 #[cfg(feature = "gpu")]
 pub use gpu::{AdapterSummary, BufferPart, GpuOptions, Handles, adapters, wgpu};
@@ -47,10 +50,9 @@ pub use myriad_world::{
     OnFailure, Outcome, Parameters, Reason, Start, Starts, Storage, TableView, Visibility,
     WritePolicy, explain, lineage, projection, scene, stats, trace,
 };
-pub use options::{Device, Options, Tuning};
-pub use runtime::Runtime;
+pub use runtime::{Appointment, Options, Runtime, Steward};
+pub use sheet::Sheet;
 pub use simulation::{Simulation, StepTime};
-pub use steward::{Appointment, Sheet, Steward};
 pub use trials::Trial;
 
 /// What a program with a [`World`] mostly needs.

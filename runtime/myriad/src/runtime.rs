@@ -1,32 +1,80 @@
-//! Chooses and opens a device.
+//! An open device, with the options that it was asked for by. Those name stewards, whose turns take
+//! a runtime, so the three are defined together.
 
 use std::path::Path;
 use std::sync::Arc;
 
-use myriad_cpu::{Cpu, CpuOptions};
 use myriad_kernel::ir::Profile;
 use myriad_kernel::{Code, Error, Result};
 use myriad_recipe::Cancellation;
+use myriad_world::ecs::World;
 use myriad_world::executor::Backend;
 use myriad_world::explain::Explanation;
 use myriad_world::snapshot::Snapshot;
-use myriad_world::{Finding, Limits, Mismatch, Model, Parity, Reference, Start};
-use rayon::{ThreadPool, ThreadPoolBuilder};
-use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
+use myriad_world::{Finding, Limits, Model, Start};
+use rayon::ThreadPool;
 
-#[cfg(feature = "gpu")]
-use crate::gpu::open as open_gpu;
-use crate::opened::Opened;
-use crate::options::{Device, Options, Tuning};
+use crate::device::{Device, Tuning};
+use crate::machine::{default_memory_limit, thread_pool};
+use crate::opened::{Opened, open_cpu, open_reference};
+use crate::sheet::Sheet;
 
-const MOST_THREADS: usize = 1024;
-/// A kernel keeps its local arrays on the stack, for every lane. Untouched pages cost nothing.
-const WORKER_STACK_BYTES: usize = 64 << 20;
+/// How to run. No option changes a result.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Where systems run.
+    pub device: Device,
+    /// The GPU to use, as a position among the adapters. By default, the best.
+    pub adapter: Option<usize>,
+    /// The CPU threads to use. By default, one for each core.
+    pub threads: Option<usize>,
+    /// The most bytes that one simulation's worlds may take. By default, three quarters of the
+    /// machine's memory, or of its control group's if that is less.
+    pub memory_limit: Option<u64>,
+    /// Whether a lost or full GPU is an error. By default the run goes on elsewhere, with a notice.
+    pub stays_on_device: bool,
+    /// A device of the caller's own, to use in place of opening one.
+    #[cfg(feature = "gpu")]
+    pub shared_gpu: Option<myriad_gpu::Handles>,
+    /// The stewards that models may name.
+    pub stewards: &'static [Appointment],
+    /// Tells stewards to give up a turn that is under way. The tick before it is then rejected.
+    pub cancellation: Cancellation,
+    /// What the runtime otherwise chooses for itself.
+    pub tuning: Tuning,
+}
+
+impl From<Device> for Options {
+    fn from(device: Device) -> Self {
+        Self { device, ..Self::default() }
+    }
+}
+
+/// Takes turns with a model whose manifest has `steward = "name"`, for work that no kernel can do,
+/// such as keeping a ledger. Each world of such a model is a [`World`].
+///
+/// It must keep its state in the world, and decide only by what is there. Snapshots, rewinds and
+/// digests then cover all that it does. It may not add kinds or components to the model.
+pub trait Steward: Send {
+    /// The next tick, later than the world's, at which it takes a turn.
+    fn next_turn(&self, world: &World) -> u32;
+
+    /// Takes a turn. Every new world has one at tick 0. An error rejects the tick before it.
+    fn take_turn(&mut self, world: &mut World, runtime: &Runtime) -> Result<()>;
+
+    /// What it has to show of a world.
+    fn sheets(&self, _world: &mut World) -> Result<Vec<Sheet>> {
+        Ok(Vec::new())
+    }
+}
+
+/// The name of a steward, and what makes one for a model.
+pub type Appointment = (&'static str, fn(&Model) -> Result<Box<dyn Steward>>);
 
 /// An open device with its threads, on which simulations start. Cloning it is cheap.
 #[derive(Clone)]
 pub struct Runtime {
-    opened: Opened,
+    pub(crate) opened: Opened,
     pub(crate) pool: Arc<ThreadPool>,
     pub(crate) limits: Limits,
     pub(crate) options: Options,
@@ -39,7 +87,7 @@ impl Runtime {
         let mut notices = Vec::new();
         let opened = match options.device {
             Device::Reference => open_reference(),
-            Device::Cpu => open_cpu(options, &mut notices)?,
+            Device::Cpu => open_cpu(options.tuning, &mut notices)?,
             Device::Gpu => open_gpu(options)?,
             Device::Auto => open_gpu(options)
                 .and_then(|gpu| gpu.strict_refusal.clone().map_or(Ok(gpu), Err))
@@ -49,7 +97,7 @@ impl Runtime {
                             "the GPU cannot be used, so this runs on the CPU: {error}"
                         ));
                     }
-                    open_cpu(options, &mut notices)
+                    open_cpu(options.tuning, &mut notices)
                 })?,
         };
         let limits = Limits {
@@ -74,7 +122,7 @@ impl Runtime {
 
     pub(crate) fn on_cpu(&self) -> Result<Self> {
         let mut notices = Vec::new();
-        Ok(Self { opened: open_cpu(&self.options, &mut notices)?, notices, ..self.clone() })
+        Ok(Self { opened: open_cpu(self.options.tuning, &mut notices)?, notices, ..self.clone() })
     }
 
     /// Loses a GPU as a reset by its driver would, to rehearse the recovery. Any thread may call it.
@@ -128,32 +176,6 @@ impl Runtime {
         self.pool.install(|| Snapshot::load(path, self.limits.memory))
     }
 
-    /// Runs one world here and on `trusted`, and compares them after each of `ticks` ticks.
-    /// `None` means that they agree: bit for bit, or under `native` within the model's tolerances.
-    ///
-    /// ```
-    /// use myriad::{Device, Model, Runtime};
-    ///
-    /// let model = Model::load("microbes")?;
-    /// let (cpu, reference) = (Runtime::open(&Device::Cpu.into())?, Runtime::open(&Device::Reference.into())?);
-    /// assert_eq!(cpu.parity(&reference, &model, &model.start(1), 10)?, None);
-    /// # Ok::<(), myriad::Error>(())
-    /// ```
-    pub fn parity(
-        &self,
-        trusted: &Runtime,
-        model: &Model,
-        start: &Start,
-        ticks: u32,
-    ) -> Result<Option<Mismatch>> {
-        if model.steward().is_some() {
-            return self.parity_of_digests(trusted, model, start, ticks);
-        }
-        // A device that failed the self-test is just the one to examine.
-        let sides = [self, trusted].map(|side| (side.opened.backend.clone(), side.limits));
-        self.pool.install(|| Parity { model, start, sides }.check(ticks))
-    }
-
     /// Runs one world for `ticks`, and reports where its floats lose amounts without a fault.
     pub fn check_numerics(&self, model: &Model, start: Start, ticks: u32) -> Result<Vec<Finding>> {
         let backend = self.backend_for(model)?;
@@ -185,6 +207,15 @@ impl Runtime {
         self.pool.install(|| self.opened.backend.copy_bandwidth())
     }
 
+    pub(crate) fn steward_of(&self, model: &Model) -> Result<Box<dyn Steward>> {
+        let name = model.steward().unwrap_or_default();
+        let (_, appoint) = self.options.stewards.iter().find(|(own, _)| *own == name).ok_or_else(|| {
+            Error::new(Code::Unsupported, format!("this model needs the steward `{name}`, which this program lacks"))
+                .help("list it in `Options::stewards`; `myriad_ecology::STEWARDS` has that of `genesis`")
+        })?;
+        appoint(model)
+    }
+
     pub(crate) fn backend_for(&self, model: &Model) -> Result<Arc<dyn Backend>> {
         match &self.opened.strict_refusal {
             Some(refusal) if model.profile() == Profile::Strict => Err(refusal.clone()),
@@ -193,64 +224,13 @@ impl Runtime {
     }
 }
 
+#[cfg(feature = "gpu")]
+fn open_gpu(options: &Options) -> Result<Opened> {
+    crate::gpu::open(options.device, options.adapter, options.shared_gpu.as_ref(), options.tuning)
+}
+
 #[cfg(not(feature = "gpu"))]
 fn open_gpu(_: &Options) -> Result<Opened> {
     Err(Error::new(Code::NoGpu, "this build of Myriad has no GPU executor")
         .help("build it with the feature `gpu`"))
-}
-
-fn open_reference() -> Opened {
-    Opened {
-        device: Device::Reference,
-        backend: Arc::new(Reference),
-        description: String::new(),
-        strict_refusal: None,
-    }
-}
-
-fn open_cpu(options: &Options, notices: &mut Vec<String>) -> Result<Opened> {
-    let Tuning { chunk_rows, lanes, .. } = options.tuning;
-    Ok(match Cpu::find(CpuOptions { chunk_rows, lanes, cache: None })? {
-        Some(cpu) => Opened {
-            device: Device::Cpu,
-            description: format!("{:?}", cpu.lanes()),
-            backend: Arc::new(cpu),
-            strict_refusal: None,
-        },
-        None => {
-            notices.push("`rustc` was not found, so this runs on the reference executor, with the same results but far more slowly; install Rust from https://rustup.rs".into());
-            open_reference()
-        }
-    })
-}
-
-fn thread_pool(threads: Option<usize>) -> Result<ThreadPool> {
-    let threads = threads.unwrap_or_else(|| {
-        std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS)
-    });
-    if !(1..=MOST_THREADS).contains(&threads) {
-        let error = Error::new(
-            Code::Usage,
-            format!(
-                "the number of threads must be from 1 to {MOST_THREADS}, and this is {threads}"
-            ),
-        );
-        return Err(error.help("leave it out to use every core"));
-    }
-    let pool = ThreadPoolBuilder::new().num_threads(threads).stack_size(WORKER_STACK_BYTES).build();
-    pool.map_err(|error| {
-        Error::new(Code::Limit, format!("cannot start {threads} threads: {error}"))
-            .help("ask for fewer")
-    })
-}
-
-pub(crate) fn default_memory_limit() -> u64 {
-    let Ok(mut system) = System::new() else { return Limits::default().memory };
-    system.refresh_memory();
-    // A job under Slurm or in a container is killed at its control group's limit.
-    let own = Pid::from_u32(std::process::id());
-    let nothing = ProcessRefreshKind::nothing().without_tasks();
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, nothing);
-    let confined = system.process(own).and_then(Process::cgroup_limits);
-    system.total_memory().min(confined.map_or(u64::MAX, |limits| limits.total_memory)) / 4 * 3
 }

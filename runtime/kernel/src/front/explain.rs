@@ -104,6 +104,9 @@ fn unknown_name(source: &Source, name: &str) -> Error {
     let help = match closest_name(name, known) {
         _ if name == "log10" => "write `log(x) / log(10.0)`".to_owned(),
         _ if source.has_parameter(name) => format!("a parameter is read as `params.{name}`"),
+        _ if source.offered().any(|own| own.strip_prefix("spawn_") == Some(name)) => format!(
+            "a kind is no type: take its components, and give the system `with = [\"{name}\"]`"
+        ),
         _ if prefixed(&["insert_", "remove_"]) => {
             "that takes a struct other than a resource, or a tag listed under `tags` in model.toml"
                 .to_owned()

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
 use super::constants::{Names, OPAQUE_FIXED_ONE, OPAQUE_ONE};
-use super::tokens::{Token, declarations, tokenize};
+use super::tokens::{Token, declarations, fields, tokenize};
 use crate::{Code, Error, Location, Result, SourceFile};
 
 /// The most WGSL that a model may hold.
@@ -20,6 +20,8 @@ pub struct Source {
     pieces: Vec<Piece>,
     declared: BTreeMap<String, Location>,
     structs: HashSet<String>,
+    /// The fields of `struct Params`.
+    parameters: HashSet<String>,
     /// The names that follow a dot.
     members: HashSet<String>,
     mentioned: BTreeMap<String, Location>,
@@ -50,6 +52,7 @@ impl Source {
             pieces: Vec::new(),
             declared: BTreeMap::new(),
             structs: HashSet::new(),
+            parameters: HashSet::new(),
             members: HashSet::new(),
             mentioned: BTreeMap::new(),
             builtins: HashSet::new(),
@@ -89,6 +92,7 @@ impl Source {
         }
         let structs = tokens.windows(2).filter(|pair| pair[0].text == "struct");
         self.structs.extend(structs.map(|pair| pair[1].text.to_owned()));
+        self.parameters.extend(fields(tokens, "Params").map(str::to_owned));
         for name in declarations(tokens) {
             let here = file.at(name.range());
             if let Some(first) = self.declared.insert(name.text.to_owned(), here.clone()) {
@@ -231,11 +235,7 @@ impl Source {
 
     /// Whether `struct Params` has a field of this name.
     pub(super) fn has_parameter(&self, name: &str) -> bool {
-        let after = self.declaration("Params").map_or("", |own| &own.file.text()[own.range.end..]);
-        let fields = after.split('}').next().unwrap_or_default().split(':').rev().skip(1);
-        fields
-            .filter_map(|own| own.split([',', '{', ' ', '\t', '\n']).rfind(|word| !word.is_empty()))
-            .any(|own| own == name)
+        self.parameters.contains(name)
     }
 
     pub(super) fn offered(&self) -> impl Iterator<Item = &str> {

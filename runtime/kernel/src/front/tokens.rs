@@ -155,3 +155,11 @@ pub(super) fn declarations<'a>(tokens: &[Token<'a>]) -> Vec<Token<'a>> {
         })
         .collect()
 }
+
+/// The names of a struct's fields, if the file declares it.
+pub(super) fn fields<'a>(tokens: &[Token<'a>], name: &str) -> impl Iterator<Item = &'a str> {
+    let head = tokens.windows(2).position(|pair| (pair[0].text, pair[1].text) == ("struct", name));
+    let body = head.and_then(|head| tokens.get(head + 3..)).unwrap_or_default();
+    let pairs = body.windows(2).take_while(|pair| pair[0].depth > 0);
+    pairs.filter(|pair| pair[1].text == ":").map(|pair| pair[0].text)
+}

@@ -51,7 +51,8 @@ fn any_changed_bit_is_refused() {
             let mut damaged = bytes.to_vec();
             damaged[bit / 8] ^= 1 << (bit % 8);
             // All but the first bit of the format's word make it newer.
-            let code = if (129..160).contains(&bit) { Code::Format } else { Code::Damaged };
+            let code =
+                if (129..160).contains(&bit) { Code::SnapshotFormat } else { Code::Snapshot };
             assert_eq!(Ledger::from_bytes(&damaged).unwrap_err().code(), code, "bit {bit}");
         }
     }
@@ -60,11 +61,11 @@ fn any_changed_bit_is_refused() {
 #[test]
 fn any_other_length_is_refused() {
     for length in 0..PREDICTED.len() {
-        assert_eq!(Ledger::from_bytes(&PREDICTED[..length]).unwrap_err().code(), Code::Damaged);
+        assert_eq!(Ledger::from_bytes(&PREDICTED[..length]).unwrap_err().code(), Code::Snapshot);
     }
     assert_refused(
         Ledger::from_bytes(&[PREDICTED, b"\n\n"].concat()),
-        Code::Damaged,
+        Code::Snapshot,
         "2 bytes follow",
     );
 }
@@ -76,7 +77,7 @@ fn a_log_of_intact_entries_that_breaks_a_rule_is_refused() {
     twice[start - 8] = 2;
     assert_refused(
         Ledger::from_bytes(&twice),
-        Code::Damaged,
+        Code::Snapshot,
         "in commit 2, `open` has been committed",
     );
 }
@@ -89,11 +90,15 @@ fn a_proposal_has_one_form() {
     Proposal::from_bytes(&[age, &mass[4..]].concat()).unwrap();
     for [first, second] in [[mass, age], [age, age]] {
         let bytes = [first, &second[4..]].concat();
-        assert_refused(Proposal::from_bytes(&bytes), Code::Malformed, "sections are out of order");
+        assert_refused(
+            Proposal::from_bytes(&bytes),
+            Code::LedgerMalformed,
+            "sections are out of order",
+        );
     }
     let mut swapped = age.to_vec();
     swapped[age.len() - 24..].rotate_left(12);
-    assert_refused(Proposal::from_bytes(&swapped), Code::Malformed, "items are out of order");
+    assert_refused(Proposal::from_bytes(&swapped), Code::LedgerMalformed, "items are out of order");
     let spending = [&[32, 0, 0, 0], &meadow().root().0[..], &age[4..]].concat();
-    assert_refused(Proposal::from_bytes(&spending), Code::Malformed, "other than facts");
+    assert_refused(Proposal::from_bytes(&spending), Code::LedgerMalformed, "other than facts");
 }

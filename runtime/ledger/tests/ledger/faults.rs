@@ -45,7 +45,7 @@ fn a_fault_at_any_step_leaves_no_trace() {
 
     for faulty in Step::ALL {
         let stopped = ledger.commit_while(&transaction, &proposal, |step| step != faulty);
-        assert_refused(stopped, Code::Cancelled, &format!("{faulty:?}"));
+        assert_refused(stopped, Code::LedgerCancelled, &format!("{faulty:?}"));
         let panics = |step| step != faulty || resume_unwind(Box::new(()));
         let attempt = AssertUnwindSafe(|| ledger.commit_while(&transaction, &proposal, panics));
         assert!(catch_unwind(attempt).is_err());
@@ -54,8 +54,8 @@ fn a_fault_at_any_step_leaves_no_trace() {
         assert_eq!(ledger.content(ContentId::of(b"GATTACA")), None);
         assert_eq!(ledger.receipt_for(founder().actor(), "all"), None);
         assert!(ledger.entry(transaction.id()).is_none());
-        assert_refused(ledger.verify(&expected), Code::Receipt, "does not have");
-        assert_refused(ledger.rollback(expected.root()), Code::Rollback, "never had");
+        assert_refused(ledger.verify(&expected), Code::LedgerReceipt, "does not have");
+        assert_refused(ledger.rollback(expected.root()), Code::LedgerRollback, "never had");
     }
     assert_eq!(ledger.commit(&transaction, &proposal), Ok(expected));
     assert_eq!(everything(&ledger), everything(&undisturbed));
@@ -66,7 +66,7 @@ fn a_conflict_in_the_last_topic_undoes_all_the_others() {
     let mut ledger = with_a_past();
     let outcome =
         commit(&mut ledger, &founder(), every_effect().retract(Fact::actual("zinc", 1, b"")));
-    assert_refused(outcome, Code::Conflict, "in `zinc`, the actual fact of 1 does not hold");
+    assert_refused(outcome, Code::LedgerConflict, "in `zinc`, the actual fact of 1 does not hold");
     assert_eq!(Vec::from_iter(ledger.topics()), ["mass", "seed"]);
     commit(&mut ledger, &founder(), &mut every_effect()).unwrap();
 }

@@ -56,7 +56,7 @@ impl Naive {
 
     fn admit(&self, attempt: &Attempt) -> Result<(), Code> {
         let Attempt { is_warden, key, topic, token, ref effects } = *attempt;
-        require(!self.keys.contains(&(is_warden, key)), Code::KeyReused)?;
+        require(!self.keys.contains(&(is_warden, key)), Code::LedgerKeyReused)?;
         let claim = |standing| [Right::Assert, Right::Predict, Right::Simulate][standing as usize];
         let mut needed = effects.iter().flat_map(|effect| match effect {
             Effect::Grant(rights) => [&rights[..], &[Right::Grant]].concat(),
@@ -67,15 +67,15 @@ impl Naive {
             Effect::Assert(standing, ..) => vec![claim(*standing)],
         });
         let has = |right| self.warden.get(topic).is_some_and(|rights| rights.contains(&right));
-        require(!is_warden || needed.all(has), Code::Capability)?;
+        require(!is_warden || needed.all(has), Code::LedgerCapability)?;
         let fence = self.fences.get(topic).copied();
-        require(token.is_none_or(|token| fence == Some((token, is_warden))), Code::Fence)?;
+        require(token.is_none_or(|token| fence == Some((token, is_warden))), Code::LedgerFence)?;
         let is_free = match effects.iter().find(|effect| !matches!(effect, Effect::Grant(_))) {
             Some(Effect::Fence(next)) => *next == self.token(topic) + 1,
             Some(_) => fence.is_none() || token.is_some(),
             None => true,
         };
-        require(is_free, Code::Fence)
+        require(is_free, Code::LedgerFence)
     }
 
     fn after(&self, attempt: &Attempt) -> Result<Self, Code> {
@@ -89,20 +89,24 @@ impl Naive {
                 Effect::Mint(serial) => {
                     require(
                         next.resources.insert((topic, serial), None).is_none(),
-                        Code::Resource,
+                        Code::LedgerResource,
                     )?;
                 }
                 Effect::Spend(serial) => {
-                    let spender = next.resources.get_mut(&(topic, serial)).ok_or(Code::Resource)?;
-                    require(spender.replace(next.keys.len() as u64).is_none(), Code::DoubleSpend)?;
+                    let spender =
+                        next.resources.get_mut(&(topic, serial)).ok_or(Code::LedgerResource)?;
+                    require(
+                        spender.replace(next.keys.len() as u64).is_none(),
+                        Code::LedgerDoubleSpend,
+                    )?;
                 }
                 Effect::Retract(standing, subject, value) => {
                     let old = next.facts.remove(&(topic, standing, subject));
-                    require(old == Some(value), Code::Conflict)?;
+                    require(old == Some(value), Code::LedgerConflict)?;
                 }
                 Effect::Assert(standing, subject, value) => {
                     let old = next.facts.insert((topic, standing, subject), value);
-                    require(old.is_none(), Code::Conflict)?;
+                    require(old.is_none(), Code::LedgerConflict)?;
                 }
             }
         }

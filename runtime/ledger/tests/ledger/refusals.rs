@@ -27,20 +27,20 @@ fn a_receipt_with_any_bit_changed_is_refused() {
         forged[bit / 8] ^= 1 << (bit % 8);
         assert_refused(
             ledger.verify(&Receipt::from_bytes(&forged).unwrap()),
-            Code::Receipt,
+            Code::LedgerReceipt,
             "`meadow`",
         );
     }
-    assert_refused(Receipt::from_bytes(&genuine[1..]), Code::Malformed, "too soon");
+    assert_refused(Receipt::from_bytes(&genuine[1..]), Code::LedgerMalformed, "too soon");
 }
 
 #[test]
 fn a_well_made_receipt_of_a_fork_is_refused() {
     let (mut ledger, mut fork) = (meadow(), meadow());
     let forged = commit(&mut fork, &founder(), Draft::new().assert(mass(1, "9"))).unwrap();
-    assert_refused(ledger.verify(&forged), Code::Receipt, "does not have");
+    assert_refused(ledger.verify(&forged), Code::LedgerReceipt, "does not have");
     commit(&mut ledger, &founder(), Draft::new().assert(mass(1, "1"))).unwrap();
-    assert_refused(ledger.verify(&forged), Code::Receipt, "is not the one");
+    assert_refused(ledger.verify(&forged), Code::LedgerReceipt, "is not the one");
 }
 
 #[test]
@@ -49,8 +49,8 @@ fn a_transaction_is_bound_to_its_effects_and_its_ledger() {
     let [agreed, swapped] =
         ["1", "2"].map(|value| Draft::new().assert(mass(1, value)).seal().unwrap());
     let transaction = founder().sign(ledger.terms("weigh", &agreed)).unwrap();
-    assert_refused(ledger.commit(&transaction, &swapped), Code::Unbound, "the effects");
-    assert_refused(other.commit(&transaction, &agreed), Code::Unbound, "another ledger");
+    assert_refused(ledger.commit(&transaction, &swapped), Code::LedgerUnbound, "the effects");
+    assert_refused(other.commit(&transaction, &agreed), Code::LedgerUnbound, "another ledger");
     ledger.commit(&transaction, &agreed).unwrap();
 }
 
@@ -61,12 +61,12 @@ fn a_key_serves_each_actor_once_even_after_saving() {
     let transaction = founder().sign(ledger.terms("weigh", &first)).unwrap();
     let receipt = ledger.commit(&transaction, &first).unwrap();
     let mut ledger = Ledger::from_bytes(&ledger.to_bytes()).unwrap();
-    assert_refused(ledger.commit(&transaction, &first), Code::Replay, "as commit 2");
+    assert_refused(ledger.commit(&transaction, &first), Code::LedgerReplay, "as commit 2");
     assert_eq!(ledger.receipt_for(founder().actor(), "weigh"), Some(receipt));
     let terms = ledger.terms("weigh", &second);
     assert_refused(
         ledger.commit(&founder().sign(terms.clone()).unwrap(), &second),
-        Code::KeyReused,
+        Code::LedgerKeyReused,
         "`weigh`",
     );
     ledger.commit(&warden().sign(terms).unwrap(), &second).unwrap();
@@ -78,7 +78,11 @@ fn a_child_waits_for_its_parent() {
     let [cause, effect] = [1, 2].map(|n| Draft::new().assert(mass(n, "")).seal().unwrap());
     let parent = founder().sign(ledger.terms("cause", &cause)).unwrap();
     let child = founder().sign(ledger.terms("effect", &effect).after(parent.id())).unwrap();
-    assert_refused(ledger.commit(&child, &effect), Code::Parent, &format!("{:.12}", parent.id()));
+    assert_refused(
+        ledger.commit(&child, &effect),
+        Code::LedgerParent,
+        &format!("{:.12}", parent.id()),
+    );
     ledger.commit(&parent, &cause).unwrap();
     ledger.commit(&child, &effect).unwrap();
 }
@@ -105,7 +109,7 @@ fn each_effect_takes_its_own_right_in_its_own_topic() {
         };
         let proposal = proposal.unwrap();
         let refused = commit_on(&mut ledger, &warden(), &proposal, |terms| terms);
-        assert_refused(refused, Code::Capability, &format!("`{right:?}` in `mass`"));
+        assert_refused(refused, Code::LedgerCapability, &format!("`{right:?}` in `mass`"));
         commit(&mut ledger, &founder(), draft.grant("mass", warden().actor(), &Right::ALL))
             .unwrap();
         commit_on(&mut ledger, &warden(), &proposal, |terms| terms).unwrap();
@@ -119,10 +123,14 @@ fn nobody_gives_or_takes_more_than_they_have() {
     let mut grant = |by: Key, to: &Key, rights: &[Right]| {
         commit(&mut ledger, &by, Draft::new().grant("mass", to.actor(), rights))
     };
-    assert_refused(grant(warden(), &warden(), &[Right::Assert]), Code::Capability, "`Assert`");
+    assert_refused(
+        grant(warden(), &warden(), &[Right::Assert]),
+        Code::LedgerCapability,
+        "`Assert`",
+    );
     grant(warden(), &deputy, &[Right::Predict]).unwrap();
     grant(founder(), &deputy, &[Right::Mint]).unwrap();
-    assert_refused(grant(warden(), &deputy, &[]), Code::Capability, "`Mint`");
+    assert_refused(grant(warden(), &deputy, &[]), Code::LedgerCapability, "`Mint`");
     grant(founder(), &warden(), &[]).unwrap();
     assert!(!ledger.allows(warden().actor(), "mass", Right::Predict));
 }
@@ -136,13 +144,13 @@ fn a_forecast_stays_a_forecast() {
     assert_eq!(held, [None, Some(&b"5"[..]), None]);
     assert_refused(
         commit(&mut ledger, &warden(), Draft::new().assert(mass(1, "5"))),
-        Code::Capability,
+        Code::LedgerCapability,
         "`Assert`",
     );
     commit(&mut ledger, &founder(), Draft::new().assert(mass(1, "6"))).unwrap();
     assert_refused(
         commit(&mut ledger, &warden(), Draft::new().retract(mass(1, "6"))),
-        Code::Capability,
+        Code::LedgerCapability,
         "`Assert`",
     );
     assert_eq!(ledger.fact("mass", Standing::Predicted, 1), Some(&b"5"[..]));
@@ -156,13 +164,13 @@ fn only_the_last_to_take_a_fence_can_write() {
     let fenced = |ledger: &mut Ledger, key: Key, proposal, token| {
         commit_on(ledger, &key, proposal, |terms| terms.fenced("mass", token))
     };
-    assert_refused(fenced(&mut ledger, warden(), &write, 1), Code::Fence, "has no fence");
+    assert_refused(fenced(&mut ledger, warden(), &write, 1), Code::LedgerFence, "has no fence");
     commit(&mut ledger, &founder(), Draft::new().take_fence("mass", 1).assert(mass(1, "")))
         .unwrap();
     fenced(&mut ledger, founder(), &write, 1).unwrap();
     for token in [0, 1, 3, u64::MAX] {
         let taken = commit(&mut ledger, &warden(), Draft::new().take_fence("mass", token));
-        assert_refused(taken, Code::Fence, "the next token of `mass` is 2");
+        assert_refused(taken, Code::LedgerFence, "the next token of `mass` is 2");
     }
     commit(&mut ledger, &warden(), Draft::new().take_fence("mass", 2)).unwrap();
     for (key, proposal, token) in [
@@ -171,16 +179,16 @@ fn only_the_last_to_take_a_fence_can_write() {
         (founder(), &elsewhere, 1),
         (warden(), &write, 1),
     ] {
-        assert_refused(fenced(&mut ledger, key, proposal, token), Code::Fence, "is at 2");
+        assert_refused(fenced(&mut ledger, key, proposal, token), Code::LedgerFence, "is at 2");
     }
     assert_refused(
         commit_on(&mut ledger, &warden(), &write, |terms| terms),
-        Code::Fence,
+        Code::LedgerFence,
         "no token",
     );
     fenced(&mut ledger, warden(), &write, 2).unwrap();
     commit(&mut ledger, &founder(), Draft::new().grant("mass", warden().actor(), &[])).unwrap();
-    assert_refused(fenced(&mut ledger, warden(), &write, 2), Code::Capability, "`Store`");
+    assert_refused(fenced(&mut ledger, warden(), &write, 2), Code::LedgerCapability, "`Store`");
 }
 
 #[test]
@@ -188,13 +196,13 @@ fn a_resource_is_spent_once_whatever_is_rolled_back() {
     let (mut ledger, key) = (meadow(), founder());
     assert_refused(
         commit(&mut ledger, &key, Draft::new().spend("seed", 1)),
-        Code::Resource,
+        Code::LedgerResource,
         "never minted",
     );
     let minted = commit(&mut ledger, &key, Draft::new().mint("seed", 1, b"oak")).unwrap();
     assert_refused(
         Draft::new().spend("seed", 1).spend("seed", 1).seal(),
-        Code::DoubleSpend,
+        Code::LedgerDoubleSpend,
         "twice",
     );
     commit(&mut ledger, &key, Draft::new().spend("seed", 1).assert(mass(1, ""))).unwrap();
@@ -202,12 +210,12 @@ fn a_resource_is_spent_once_whatever_is_rolled_back() {
     commit_on(&mut ledger, &key, &rollback, |terms| terms).unwrap();
     assert_refused(
         commit(&mut ledger, &key, Draft::new().spend("seed", 1)),
-        Code::DoubleSpend,
+        Code::LedgerDoubleSpend,
         "by commit 2",
     );
     assert_refused(
         commit(&mut ledger, &key, Draft::new().mint("seed", 1, b"")),
-        Code::Resource,
+        Code::LedgerResource,
         "minted before",
     );
 }
@@ -228,7 +236,7 @@ fn effects_that_contradict_the_facts_or_each_other_are_refused() {
             "set twice",
         ),
     ] {
-        assert_refused(commit(&mut ledger, &key, draft), Code::Conflict, cause);
+        assert_refused(commit(&mut ledger, &key, draft), Code::LedgerConflict, cause);
     }
 }
 
@@ -250,8 +258,8 @@ fn content_is_found_by_its_hash_however_often_it_is_stored() {
 #[test]
 fn limits_are_exact() {
     let (mut ledger, key, mut draft) = (meadow(), founder(), Draft::new());
-    assert_refused(draft.seal(), Code::Malformed, "no effects");
-    assert_refused(draft.store("", b"").seal(), Code::Malformed, "a topic is empty");
+    assert_refused(draft.seal(), Code::LedgerMalformed, "no effects");
+    assert_refused(draft.store("", b"").seal(), Code::LedgerMalformed, "a topic is empty");
     let (name, value) = ("n".repeat(limits::NAME_BYTES + 1), "v".repeat(limits::VALUE_BYTES + 1));
     assert_refused(Ledger::new(&name, key.actor()), Code::Limit, "256 bytes");
     assert_refused(draft.store(&name, b"").seal(), Code::Limit, "256 bytes");
@@ -281,7 +289,7 @@ fn limits_are_exact() {
 #[test]
 fn the_manual_has_every_code() {
     let manual = include_str!("../../../../docs/ledger.md");
-    for code in Code::ALL {
+    for code in Code::ALL.iter().filter(|code| code.as_str().starts_with("E_LEDGER_")) {
         assert!(manual.contains(&format!("| `{code}` |")), "{code}");
     }
 }

@@ -113,7 +113,7 @@ fn a_rollback_is_one_more_entry_and_can_be_rolled_back() {
     let (mut ledger, key) = (meadow(), founder());
     let light = commit(&mut ledger, &key, Draft::new().assert(mass(1, "5"))).unwrap();
     let heavy = commit(&mut ledger, &key, Draft::new().replace(mass(1, "5"), b"6")).unwrap();
-    assert_refused(ledger.rollback(heavy.root()), Code::Rollback, "already");
+    assert_refused(ledger.rollback(heavy.root()), Code::LedgerRollback, "already");
     for earlier in [light, heavy] {
         let rollback = ledger.rollback(earlier.root()).unwrap();
         let receipt = commit_on(&mut ledger, &key, &rollback, |terms| terms).unwrap();
@@ -144,7 +144,7 @@ fn a_rollback_that_has_been_overtaken_is_refused() {
     commit(&mut ledger, &key, Draft::new().assert(mass(2, ""))).unwrap();
     assert_refused(
         commit_on(&mut ledger, &key, &rollback, |terms| terms),
-        Code::Rollback,
+        Code::LedgerRollback,
         "would lead",
     );
 }
@@ -157,7 +157,7 @@ fn a_rollback_cannot_bring_in_the_root_of_another_history() {
     let rollback = fork.rollback(foreign).unwrap();
     assert_refused(
         commit_on(&mut ledger, &key, &rollback, |terms| terms),
-        Code::Rollback,
+        Code::LedgerRollback,
         "never had",
     );
 }

@@ -6,6 +6,7 @@ use std::fs::{self, File, TryLockError};
 use std::io::{BufRead, BufReader, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
+use fixedbitset::FixedBitSet;
 use myriad_formats::{Cell, unreadable, unwritable};
 use myriad_kernel::{Code, Error, Result};
 use myriad_world::pool::{Ended, Ending, Job, Listener};
@@ -153,16 +154,16 @@ fn lock(path: &Path, shard: Shard) -> Result<File> {
 }
 
 /// Which runs have ended, as a bit for each.
-pub(super) struct Done(Vec<u64>);
+pub(super) struct Done(FixedBitSet);
 
 impl Done {
     pub fn has(&self, run: u64) -> bool {
-        self.0[(run / 64) as usize] >> (run % 64) & 1 != 0
+        self.0.contains(run as usize)
     }
 
     fn note(&mut self, entry: &Entry) {
-        if let (Some(bits), Some(_)) = (self.0.get_mut((entry.run / 64) as usize), &entry.end) {
-            *bits |= 1 << (entry.run % 64);
+        if entry.end.is_some() && entry.run < self.0.len() as u64 {
+            self.0.insert(entry.run as usize);
         }
     }
 }
@@ -187,7 +188,7 @@ impl<'a> Journal<'a> {
         let (folder, path) = (sweep.folder.join(PARTS), sweep.part(shard, "jsonl"));
         fs::create_dir_all(&folder).map_err(|error| unwritable(&folder, &error))?;
         let (mut file, mut done) =
-            (lock(&path, shard)?, Done(vec![0; sweep.runs() as usize / 64 + 1]));
+            (lock(&path, shard)?, Done(FixedBitSet::with_capacity(sweep.runs() as usize + 1)));
         for (_, other) in sweep.parts(".jsonl")?.iter().filter(|(own, _)| own.count != shard.count)
         {
             scan(other, |_, entry| done.note(&entry))?;

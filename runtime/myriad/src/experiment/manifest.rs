@@ -8,7 +8,7 @@ use myriad_world::Start;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::provenance::{Provenance, VERSION, read_record, write_record};
+use super::provenance::{Provenance, VERSION, read_record};
 use crate::{Runtime, Simulation};
 use myriad_world::Outcome;
 
@@ -52,7 +52,7 @@ impl RunManifest {
 
     /// Writes its file, as JSON.
     pub fn save(&self, path: &Path, overwrite: bool) -> Result<()> {
-        write_record(path, self, overwrite)
+        myriad_formats::NewFile::write_json(path, self, overwrite)
     }
 
     /// Repeats the run of a manifest in `folder`, and refuses any other result. Returns the worlds.

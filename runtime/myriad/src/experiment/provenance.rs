@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
-use myriad_formats::{NewFile, file_digest, unreadable};
+use myriad_formats::{file_digest, unreadable};
 use myriad_kernel::ir::Profile;
 use myriad_kernel::{Code, Error, Result, SourceFile};
 use myriad_world::{Model, ModelFiles, Parameters};
@@ -196,10 +196,4 @@ pub(super) fn read_record<T: DeserializeOwned>(path: &Path) -> Result<T> {
         |error: Error| if error.code() == Code::Input { refusal(&"it is not text") } else { error };
     serde_json::from_str(&myriad_formats::read_text(path).map_err(not_text)?)
         .map_err(|error| refusal(&error))
-}
-
-pub(super) fn write_record(path: &Path, record: &impl Serialize, overwrite: bool) -> Result<()> {
-    let text = serde_json::to_string_pretty(record)
-        .map_err(|error| myriad_formats::unwritable(path, &error))?;
-    NewFile::write(path, (text + "\n").as_bytes(), overwrite)
 }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::design::{self, Factor, is_input};
 use super::file::{Experiment, typed};
-use super::provenance::{Provenance, read_record, write_record};
+use super::provenance::{Provenance, read_record};
 use super::stop;
 use crate::Snapshot;
 
@@ -84,18 +84,10 @@ impl Sweep {
         }
         tables.extend(there.iter().flat_map(|plan| self.written_by(plan)));
         tables.retain(|table| table.exists());
-        let real = |path: &Path| path.canonicalize().ok();
-        if let Some(input) = self
-            .inputs
+        let inputs = self.inputs.iter().map(|own| (own.name.as_str(), Path::new(&own.file)));
+        tables
             .iter()
-            .find(|own| tables.iter().any(|table| real(table) == real(own.file.as_ref())))
-        {
-            let message = format!(
-                "`{}` is the input `{}`, so it cannot be an output",
-                input.file, input.name
-            );
-            return Err(Error::new(Code::Usage, message).help("choose another folder"));
-        }
+            .try_for_each(|table| myriad_formats::check_spares_inputs(table, inputs.clone()))?;
         if let Some(table) = taken.filter(|_| !overwrite) {
             return Err(already_exists(&table));
         }
@@ -108,7 +100,7 @@ impl Sweep {
             })?;
         }
         fs::create_dir_all(folder).map_err(|error| unwritable(folder, &error))?;
-        write_record(&path, &self.plan, overwrite).map(|()| self)
+        myriad_formats::NewFile::write_json(&path, &self.plan, overwrite).map(|()| self)
     }
 
     /// The sweep that was planned in `folder`, with the model's text as it was then.
@@ -274,7 +266,7 @@ fn plan(folder: &Path, experiment: &Experiment) -> Result<Sweep> {
     let saved = experiment
         .from
         .as_ref()
-        .map(|path| Snapshot::load(path, crate::runtime::default_memory_limit()));
+        .map(|path| Snapshot::load(path, crate::machine::default_memory_limit()));
     let saved = saved.transpose()?;
     let (model, mut base) = match (&experiment.model, &saved) {
         (Some(model), None) => {

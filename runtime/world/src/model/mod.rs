@@ -21,6 +21,7 @@ mod parameters;
 pub(crate) mod policy;
 mod recipes;
 pub(crate) mod schema;
+mod sections;
 pub(crate) mod space;
 mod starts;
 pub(crate) mod tolerances;

@@ -1,13 +1,10 @@
-//! How a runtime is asked for.
+//! How a device is asked for.
 
 use std::fmt;
 use std::str::FromStr;
 
 use myriad_cpu::Lanes;
 use myriad_kernel::{Code, Error, Result};
-use myriad_recipe::Cancellation;
-
-use crate::Appointment;
 
 /// Where systems run. All give the same bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -56,31 +53,6 @@ impl FromStr for Device {
     }
 }
 
-/// How to run. No option changes a result.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// Where systems run.
-    pub device: Device,
-    /// The GPU to use, as a position among the adapters. By default, the best.
-    pub adapter: Option<usize>,
-    /// The CPU threads to use. By default, one for each core.
-    pub threads: Option<usize>,
-    /// The most bytes that one simulation's worlds may take. By default, three quarters of the
-    /// machine's memory, or of its control group's if that is less.
-    pub memory_limit: Option<u64>,
-    /// Whether a lost or full GPU is an error. By default the run goes on elsewhere, with a notice.
-    pub stays_on_device: bool,
-    /// A device of the caller's own, to use in place of opening one.
-    #[cfg(feature = "gpu")]
-    pub shared_gpu: Option<myriad_gpu::Handles>,
-    /// The stewards that models may name.
-    pub stewards: &'static [Appointment],
-    /// Tells stewards to give up a turn that is under way. The tick before it is then rejected.
-    pub cancellation: Cancellation,
-    /// What the runtime otherwise chooses for itself.
-    pub tuning: Tuning,
-}
-
 /// Overrides for tests and experiments with speed.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tuning {
@@ -96,10 +68,4 @@ pub struct Tuning {
     pub lanes: Option<Lanes>,
     /// Whether a GPU takes the self-test even if it has passed before.
     pub repeats_self_test: bool,
-}
-
-impl From<Device> for Options {
-    fn from(device: Device) -> Self {
-        Self { device, ..Self::default() }
-    }
 }

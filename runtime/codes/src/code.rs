@@ -1,6 +1,6 @@
 //! The codes of errors.
 
-myriad_codes::codes! {
+crate::codes! {
     /// What kind of thing went wrong.
     Code;
 
