@@ -3,7 +3,6 @@
 //! A step often takes no longer than it takes to wake a thread. So while a tick lasts, threads wait
 //! for each other awake, and each keeps to the same part of a table, which stays in its cache.
 
-use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -13,25 +12,41 @@ const LONGEST_SPIN: Duration = Duration::from_micros(100);
 /// A thread that has had no work for this long may sleep after all.
 const LONGEST_WATCH: Duration = Duration::from_micros(500);
 
+/// Taking tasks makes a core finish all its stores first, so they are taken several at a time.
+const MOST_TAKEN: usize = 16;
+
+/// Some consecutive tasks that no thread has taken, in lines of the cache of their own.
+#[repr(align(128))]
+struct Pile<'a, T>(Mutex<&'a mut [Option<T>]>);
+
+impl<'a, T> Pile<'a, T> {
+    /// Takes fewer as fewer are left, so that the threads finish together.
+    fn take(&self, from_front: bool) -> Option<&'a mut [Option<T>]> {
+        let mut left = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let count = (left.len() / 4).clamp(1, MOST_TAKEN);
+        let kept = left.len().checked_sub(count)?;
+        if from_front { left.split_off_mut(..count) } else { left.split_off_mut(kept..) }
+    }
+}
+
 /// Calls `work` with each task, on up to `threads` threads. Each has a pile of consecutive tasks,
 /// and when that is done takes from the far ends of the others.
-pub fn share<T: Send>(threads: usize, tasks: Vec<T>, work: impl Fn(T) + Sync) {
-    let (count, mut tasks) = (tasks.len(), tasks.into_iter());
-    let hands = threads.min(count);
+pub fn share<T: Send>(threads: usize, tasks: impl Iterator<Item = T>, work: impl Fn(T) + Sync) {
+    let mut tasks = Vec::from_iter(tasks.map(Some));
+    let (count, hands) = (tasks.len(), threads.min(tasks.len()));
     if hands <= 1 {
-        return tasks.for_each(work);
+        return tasks.into_iter().flatten().for_each(work);
     }
-    let size = |pile: usize| (pile + 1) * count / hands - pile * count / hands;
-    let piles: Vec<Mutex<VecDeque<T>>> =
-        (0..hands).map(|pile| Mutex::new(tasks.by_ref().take(size(pile)).collect())).collect();
+    let mut left = &mut tasks[..];
+    let piles = Vec::from_iter((0..hands).map(|pile| {
+        let size = (pile + 1) * count / hands - pile * count / hands;
+        Pile(Mutex::new(left.split_off_mut(..size).expect("the sizes add up")))
+    }));
     let help = || {
         let own = rayon::current_thread_index().unwrap_or(0) % hands;
         for pile in (own..hands).chain(0..own) {
-            let take = || {
-                let mut tasks = piles[pile].lock().unwrap_or_else(PoisonError::into_inner);
-                if pile == own { tasks.pop_front() } else { tasks.pop_back() }
-            };
-            std::iter::from_fn(take).for_each(&work);
+            let taken = std::iter::from_fn(|| piles[pile].take(pile == own));
+            taken.flatten().filter_map(Option::take).for_each(&work);
         }
     };
     // Each helper holds this while it works, and lets go even if it panics.
@@ -101,7 +116,7 @@ mod tests {
             for count in 0..40 {
                 let _watch = (count % 2 == 0).then(Watch::begin);
                 let mut runs = vec![0; count];
-                share(3, runs.iter_mut().collect(), |runs| *runs += 1);
+                share(3, runs.iter_mut(), |runs| *runs += 1);
                 assert_eq!(runs, vec![1; count]);
             }
         });
@@ -109,7 +124,7 @@ mod tests {
 
     #[test]
     fn a_panic_in_a_task_reaches_the_caller() {
-        let fail = || share(3, (0..9).collect(), |task| assert_ne!(task, 8));
+        let fail = || share(3, 0..9, |task| assert_ne!(task, 8));
         assert!(catch_unwind(AssertUnwindSafe(|| pool().install(fail))).is_err());
     }
 }

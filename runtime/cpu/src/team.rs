@@ -51,7 +51,7 @@ impl Team {
     /// Calls `work` with each task.
     pub fn each<T: Send>(self, tasks: impl Iterator<Item = T>, work: impl Fn(T) + Sync) {
         if self.is_shared() {
-            share(self.threads, tasks.collect(), work);
+            share(self.threads, tasks, work);
         } else {
             tasks.for_each(work);
         }

@@ -25,6 +25,8 @@ impl fmt::Display for Value {
 
 /// What differs between the target languages.
 trait Language {
+    /// Whether a choice by a branch's guard costs enough to be made inside the branch.
+    const CHOOSES_IN_BRANCHES: bool = false;
     /// How much a branch around `op` would save.
     fn cost(kernel: &Kernel, op: &Op) -> u32;
     /// Declares a variable that is assigned later.
@@ -68,7 +70,9 @@ fn print<L: Language>(
         let (a, b) = (&kernel[*a], &kernel[*b]);
         are_adjacent && a.guard == b.guard && !is_control(a) && !is_control(b)
     };
-    for run in values.chunk_by(same_run) {
+    let mut left = values;
+    while let Some(run) = left.chunk_by(same_run).next() {
+        left = &left[run.len()..];
         let (first, end) = (run[0], run[run.len() - 1].index() + 1);
         let guard = kernel[first].guard;
         match &kernel[first].op {
@@ -93,12 +97,23 @@ fn print<L: Language>(
         let branches = !is_everywhere && cost >= least_skipped;
         let escapes = |value: &Value| branches && last_use[value.index()] >= end;
         lines.extend(run.iter().copied().filter(escapes).map(|value| L::declare(kernel, value)));
+        // What a choice gives where the branch is not taken.
+        let otherwise = |value: &Value| match kernel[*value].op {
+            Op::Select { condition, no, .. } if condition == guard && no < first => Some(no),
+            _ => None,
+        };
+        let takes_choices = branches && L::CHOOSES_IN_BRANCHES;
+        let others = Vec::from_iter(left.iter().take_while(|_| takes_choices).map_while(otherwise));
+        let choices = left.split_off(..others.len()).unwrap_or_default();
+        for (choice, other) in choices.iter().zip(others) {
+            lines.extend([L::declare(kernel, *choice), format!("{choice} = {other};")]);
+        }
         lines.extend(branches.then(|| L::branch(guard)));
-        for (value, inst) in run.iter().map(|value| (*value, &kernel[*value])) {
+        for (value, inst) in run.iter().chain(choices).map(|value| (*value, &kernel[*value])) {
             let text = language.expression(kernel, inst).unwrap_or_else(|| spell(inst));
             lines.push(match inst.ty {
                 Type::Nothing => text,
-                _ if escapes(&value) => format!("{value} = {text};"),
+                _ if value.index() >= end || escapes(&value) => format!("{value} = {text};"),
                 _ => L::define(kernel, value, &text),
             });
         }

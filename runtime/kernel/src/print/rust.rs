@@ -45,6 +45,8 @@ impl<'k> Rust<'k> {
 }
 
 impl Language for Rust<'_> {
+    const CHOOSES_IN_BRANCHES: bool = true;
+
     fn cost(kernel: &Kernel, op: &Op) -> u32 {
         match op {
             Op::Gather { row, .. } if matches!(kernel[*row].op, Op::Binary(Binary::Swept, ..)) => 1,
