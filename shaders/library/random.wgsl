@@ -134,6 +134,3 @@ fn rand_below_wide(n: vec2u) -> vec2u {
     let middle = wide_sum(wide_product(bits.x, n.y), vec2(inner.x, 0u));
     return wide_sum(wide_sum(wide_product(bits.y, n.y), vec2(inner.y, 0u)), vec2(middle.y, 0u));
 }
-
-// A weight in 2^31 steps of the heaviest.
-fn weight_steps(weight: f32, heaviest: f32) -> u32 { return u32(round(weight / heaviest * 0x1p31f)); }

@@ -21,6 +21,7 @@ pub const LIBRARY: &[&str] = &[
     include_str!("../library/continuous_draws.wgsl"),
     include_str!("../library/discrete_draws.wgsl"),
     include_str!("../library/categorical.wgsl"),
+    include_str!("../library/weights.wgsl"),
     include_str!("../library/grid.wgsl"),
     include_str!("../library/space.wgsl"),
     include_str!("../library/tallies.wgsl"),

@@ -93,6 +93,63 @@ fn random_and_weighted_picks_have_the_right_chances() {
 }
 
 #[test]
+fn a_weighted_pick_is_the_first_whose_running_weight_passes_the_draw() {
+    const ROWS: u32 = 3000;
+    type Shape = (&'static str, fn(u32) -> u32);
+    let shapes: [Shape; 6] = [
+        ("1u", |_| 1),
+        ("row * row % 97u", |row| row * row % 97),
+        ("1u << (row / 300u)", |row| 1 << (row / 300)),
+        ("4000u / (row + 1u)", |row| 4000 / (row + 1)),
+        ("u32(row % 1000u == 999u)", |row| u32::from(row % 1000 == 999)),
+        ("select(1u, 4000u, row == 1700u)", |row| if row == 1700 { 4000 } else { 1 }),
+    ];
+    let weights = String::from_iter(
+        (0..).zip(shapes).map(|(at, (weight, _))| format!("case {at}u: {{ weight = {weight}; }}")),
+    );
+    // Both votes are one system's first draw, so they are the same fraction.
+    let [picking, drawing] = ["Lot_of(weighted_Ticket()).row", "rand_below(params.total)"].map(|vote| {
+        model(
+            &format!(
+                "params = {{ shape = 0, shift = 0, total = 1 }}
+                kinds.Ticket = {{ components = ['Lot'], count = {ROWS}, init = 'weigh', weight = 'Lot.weight' }}
+                grids.polls = {{ size = [100, 50], edges = 'open', components = ['Vote'] }}
+                systems = [{{ name = 'vote' }}]"
+            ),
+            &format!(
+                "struct Params {{ shape: u32, shift: u32, total: u32 }}
+                struct Lot {{ row: u32, weight: u32 }}
+                struct Vote {{ number: u32 }}
+                fn weigh(lot: ptr<function, Lot>) {{
+                    let row = index();
+                    var weight = 0u;
+                    switch params.shape {{ {weights} default: {{}} }}
+                    *lot = Lot(row, weight << params.shift);
+                }}
+                fn vote(vote: ptr<function, Vote>) {{ vote.number = {vote}; }}"
+            ),
+        )
+    });
+    for (shape, (_, weight)) in (0..).zip(shapes) {
+        let running = Vec::from_iter((0..ROWS).scan(0.0, |sum, row| {
+            *sum += f64::from(weight(row));
+            Some(*sum)
+        }));
+        // With the second, the running weights pass 2^32.
+        for shift in [0.0, 20.0] {
+            let settings =
+                [("shape", shape.into()), ("shift", shift), ("total", running[running.len() - 1])];
+            let [picks, draws] = [&picking, &drawing].map(|model| {
+                let mut run = agree(devices(), model, &[start_with(model, 1, &settings)], 1);
+                run.column(0, "polls", "Vote.number").unwrap()
+            });
+            let wanted = draws.iter().map(|draw| running.partition_point(|sum| sum <= draw) as f64);
+            assert!(picks.into_iter().eq(wanted), "shape {shape}, shifted by {shift}");
+        }
+    }
+}
+
+#[test]
 fn an_entity_sees_its_links_to_the_living() {
     let code = "fn tie(pet: Pet) { spawn_Bond(Tie(id(), pet.friend_, 100u * pet.number)); }
         fn sum(pet: ptr<function, Pet>) {

@@ -207,11 +207,14 @@ let live = less_signed(row, splat(call.end));
             }
             Op::Store { column, value } => format!("store({}, at, {value});", self.own(column)),
             Op::Scatter { combine, target, row, value } => {
-                let (max, view) = (combine == Combine::Max, self.bind(Binding::Column(target)));
+                let (max, view) = (combine != Combine::Add, self.bind(Binding::Column(target)));
                 if self.wanted.contains(&inst.op) {
                     return format!(
                         "scatter::<{max}>({view}, {row}, {value}, {lanes}, call.shared)"
                     );
+                }
+                if combine == Combine::Sole {
+                    return format!("{{ store_apart({view}, {row}, {value}, {lanes}); splat(0) }}");
                 }
                 let backlog = self.variable(&format!("Backlog::<{max}>::new({view}, call.shared)"));
                 self.chunk.after += &format!("{backlog}.settle();\n");

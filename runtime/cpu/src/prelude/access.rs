@@ -189,11 +189,17 @@ impl Places {
     }
 }
 
+#[inline(always)]
+unsafe fn scattered_word<'a>(view: View, row: u32) -> &'a AtomicU32 {
+    // SAFETY: the row is clamped, and a column that is scattered to is touched in no other way.
+    unsafe { AtomicU32::from_ptr(view.words.add((view.length - 1).min(row as usize))) }
+}
+
 /// Combines `value` into a word by the maximum or else the sum, and gives the word that was there.
 #[inline(always)]
 unsafe fn combine<const MAX: bool>(view: View, row: u32, value: u32, shared: bool) -> u32 {
-    // SAFETY: the row is clamped, and a column that is scattered to is touched in no other way.
-    let word = unsafe { AtomicU32::from_ptr(view.words.add((view.length - 1).min(row as usize))) };
+    // SAFETY: the view is valid.
+    let word = unsafe { scattered_word(view, row) };
     let before = word.load(Relaxed);
     match (shared, MAX) {
         (true, true) if before >= value => {}
@@ -220,6 +226,22 @@ pub unsafe fn scatter<const MAX: bool>(
         words[lane] = unsafe { combine::<MAX>(view, rows[lane], words[lane], shared) };
     }
     pack(words)
+}
+
+/// A scatter to words that no other row scatters to.
+#[inline(always)]
+pub unsafe fn store_apart(view: View, rows: Words, values: Words, chosen: Mask) {
+    let first = unpack(rows)[0];
+    let is_a_run = !any(not(both(chosen, equal(rows, ascending(first)))));
+    if is_a_run && first as usize + LANES <= view.length {
+        // SAFETY: the words are within the view, and are these rows' alone.
+        return unsafe { store(view, first as usize, values) };
+    }
+    let (rows, values) = (unpack(rows), unpack(values));
+    for lane in each_lane(bits(chosen)) {
+        // SAFETY: the view is valid.
+        unsafe { scattered_word(view, rows[lane]) }.store(values[lane], Relaxed);
+    }
 }
 
 /// How many scatters wait before they are made.

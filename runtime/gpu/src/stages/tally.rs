@@ -114,6 +114,6 @@ fn direct_function(shader: &mut Shader, combine: Combine, target: ColumnRef) -> 
     shader.atomic_array(&name, Array::Column(target));
     match combine {
         Combine::Add => format!("add_{name}"),
-        Combine::Max => format!("max_{name}"),
+        Combine::Max | Combine::Sole => format!("max_{name}"),
     }
 }

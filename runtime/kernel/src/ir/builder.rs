@@ -36,6 +36,13 @@ pub(crate) struct Mark {
     active: Value,
 }
 
+/// A loop that [`Builder::enter_loop`] has begun.
+pub struct OpenLoop {
+    outer: Value,
+    /// The words at the start of a round.
+    pub words: Vec<Value>,
+}
+
 impl Builder {
     /// An empty kernel.
     pub fn new(profile: Profile) -> Self {
@@ -227,24 +234,22 @@ impl Builder {
         self.when(condition, |builder| builder.emit(Op::Fault { kind, detail }));
     }
 
-    /// A loop over two words, entered where `entered` holds. `round` gives whether to go round
-    /// again, and their next values. Returns their last.
-    pub fn repeat(
-        &mut self,
-        entered: Value,
-        first: [Value; 2],
-        round: impl FnOnce(&mut Self, [Value; 2]) -> (Value, [Value; 2]),
-    ) -> [Value; 2] {
-        self.when(entered, |builder| {
-            if builder.active == Value::FALSE {
-                return first;
-            }
-            builder.begin_loop();
-            let carried = first.map(|value| builder.emit(Op::Carried(value)));
-            let (again, next) = round(builder, carried);
-            builder.end_loop(again, carried.into_iter().zip(next).collect());
-            carried
+    /// Starts a loop over some words, entered where `entered` holds. `None` if that is nowhere.
+    pub fn enter_loop(&mut self, entered: Value, first: &[Value]) -> Option<OpenLoop> {
+        let (outer, guard) = (self.active, self.narrow(self.active, entered));
+        (guard != Value::FALSE).then(|| {
+            self.active = guard;
+            self.begin_loop();
+            let words = first.iter().map(|value| self.emit(Op::Carried(*value))).collect();
+            OpenLoop { outer, words }
         })
+    }
+
+    /// Ends a round with whether to go round again, and the next words. Returns the last ones.
+    pub fn leave_loop(&mut self, open: OpenLoop, again: Value, next: &[Value]) -> Vec<Value> {
+        self.end_loop(again, open.words.iter().copied().zip(next.iter().copied()).collect());
+        self.active = open.outer;
+        open.words
     }
 
     /// Starts a loop under the active guard, and makes its body the active guard.

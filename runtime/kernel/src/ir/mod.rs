@@ -15,7 +15,7 @@ mod op;
 mod ranges;
 mod scalar;
 
-pub use builder::Builder;
+pub use builder::{Builder, OpenLoop};
 pub use op::{ColumnId, ColumnRef, Combine, FaultKind, Input, Op, QueueId, TableId, Value};
 pub use scalar::{Binary, Math, SMALLEST_STRICT_FLOAT, Unary, flush};
 

@@ -68,13 +68,16 @@ pub enum Input {
     World(ColumnId),
 }
 
-/// How a scattered word joins the one that is there. Both ways commute.
+/// How a scattered word joins the one that is there. Every way commutes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Combine {
     /// Wrapping addition.
     Add,
     /// The unsigned maximum.
     Max,
+    /// The same, for a word that is zero or this value already, and that no other row scatters to.
+    /// A plain store will do.
+    Sole,
 }
 
 /// Why a tick is rejected.

@@ -30,8 +30,12 @@ impl Spot {
 
     /// Raises a column of the row to at least `value`.
     pub fn raise(self, emitter: &mut Emitter, target: ColumnRef, value: Value) {
+        self.scatter(emitter, Combine::Max, target, value);
+    }
+
+    pub fn scatter(self, emitter: &mut Emitter, combine: Combine, target: ColumnRef, value: Value) {
         emitter.when(self.exists, |builder| {
-            builder.emit(Op::Scatter { combine: Combine::Max, target, row: self.row, value })
+            builder.emit(Op::Scatter { combine, target, row: self.row, value })
         });
     }
 

@@ -336,14 +336,14 @@ fn partition_point(
     is_before: impl FnOnce(&mut Builder, Value) -> Value,
 ) -> Value {
     let has_rows = builder.binary(Binary::Less, start, end);
-    let [found, _] = builder.repeat(has_rows, [start, end], |builder, [low, high]| {
-        let sum = builder.binary(Binary::Add, low, high);
-        let middle = builder.with_word(Binary::ShiftRight, sum, 1);
-        let (is_before, after) =
-            (is_before(builder, middle), builder.with_word(Binary::Add, middle, 1));
-        let (low, high) =
-            (builder.select(is_before, after, low), builder.select(is_before, high, middle));
-        (builder.binary(Binary::Less, low, high), [low, high])
-    });
-    found
+    let Some(search) = builder.enter_loop(has_rows, &[start, end]) else { return start };
+    let (low, high) = (search.words[0], search.words[1]);
+    let sum = builder.binary(Binary::Add, low, high);
+    let middle = builder.with_word(Binary::ShiftRight, sum, 1);
+    let (is_before, after) =
+        (is_before(builder, middle), builder.with_word(Binary::Add, middle, 1));
+    let (low, high) =
+        (builder.select(is_before, after, low), builder.select(is_before, high, middle));
+    let again = builder.binary(Binary::Less, low, high);
+    builder.leave_loop(search, again, &[low, high])[0]
 }

@@ -1,12 +1,12 @@
 //! Picks an entity of a kind: by its row, at random, or by weight.
 
-use myriad_kernel::ir::{Binary, ColumnRef, FaultKind, Input, Op, TableId, Unary, Value};
+use myriad_kernel::ir::{Binary, ColumnRef, FaultKind, Input, Op, TableId, Value};
 use myriad_kernel::{Code, Emitter, Error, Field, Result, Scalar};
 
 use super::cells::Spot;
 use super::row::Row;
 use super::views::View;
-use super::{Planner, column_after, partition_point, store_all};
+use super::{Planner, column_after, store_all};
 use crate::model::builtins::KindCall;
 use crate::plan::{
     GENERATION_COLUMN, Label, Output, Pass, Reduction, SLOT_COLUMN, Scan, Step, WORLD_TABLE,
@@ -47,17 +47,15 @@ impl Row<'_, '_> {
             exists: emitter.word_to_bool(rows),
         };
         let total = running.map(|source| last.gather(emitter, source, 0));
-        let (draw, zero) = (emitter.call_library("rand_below_wide", &total)?, emitter.word(0));
-        Ok(partition_point(emitter, zero, rows, |builder, row| {
-            let [low, high] = running.map(|source| builder.emit(Op::Gather { source, row }));
-            let (is_tied, low_is_above) = (
-                builder.binary(Binary::Equal, high, draw[1]),
-                builder.binary(Binary::Less, draw[0], low),
-            );
-            let high_is_above = builder.binary(Binary::Less, draw[1], high);
-            let is_above = builder.select(is_tied, low_is_above, high_is_above);
-            builder.unary(Unary::Not, is_above)
-        }))
+        let draw = emitter.call_library("rand_below_wide", &total)?;
+        let first =
+            emitter.call_library("bracket_opened", &[&[rows], &draw[..], &total].concat())?;
+        let Some(search) = emitter.enter_loop(last.exists, &first) else { return Ok(rows) };
+        let sum = running.map(|source| emitter.emit(Op::Gather { source, row: search.words[2] }));
+        let next =
+            emitter.call_library("bracket_narrowed", &[&search.words[..], &draw, &sum].concat())?;
+        let again = emitter.binary(Binary::Less, next[0], next[1]);
+        Ok(emitter.leave_loop(search, again, &next)[0])
     }
 }
 

@@ -1,6 +1,6 @@
 //! Reading another entity through its id, by way of a directory with a row for each slot.
 
-use myriad_kernel::ir::{Binary, ColumnRef, FaultKind, Input, Op, TableId, Unary, Value};
+use myriad_kernel::ir::{Binary, ColumnRef, Combine, FaultKind, Input, Op, TableId, Unary, Value};
 use myriad_kernel::{Emitter, Result};
 
 use super::cells::Spot;
@@ -205,7 +205,10 @@ impl Planner<'_> {
             let clock = clock.and_then(|at| planner.model.manifest.clocks.keys().nth(at));
             let spot = Spot { row: slot, exists: planner.is_due(emitter, clock) };
             let entry = [generation, emitter.emit(Op::Input(Input::Row)), emitter.word(table.0)];
-            columns.iter().zip(entry).for_each(|(target, word)| spot.raise(emitter, *target, word));
+            columns
+                .iter()
+                .zip(entry)
+                .for_each(|(target, word)| spot.scatter(emitter, Combine::Sole, *target, word));
             Ok(())
         })
     }

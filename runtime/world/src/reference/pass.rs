@@ -91,7 +91,7 @@ impl Machine for Row<'_> {
         let word = &mut self.world.column(target)[row as usize];
         let combined = match combine {
             Combine::Add => word.wrapping_add(value),
-            Combine::Max => value.max(*word),
+            Combine::Max | Combine::Sole => value.max(*word),
         };
         std::mem::replace(word, combined)
     }
