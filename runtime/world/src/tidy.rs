@@ -5,6 +5,7 @@ use myriad_kernel::ir::TableId;
 use myriad_kernel::{Code, Error, Field, Result, Scalar};
 
 use crate::executor::State;
+use crate::lineage::id_of;
 use crate::metrics::{Formula, Statistic};
 use crate::model::inputs::Placement;
 use crate::model::schema::{Role, TableSchema};
@@ -24,14 +25,16 @@ fn cell_type(scalar: Scalar) -> CellType {
 }
 
 /// An entity is its generation and, below that, its slot. Nobody is missing.
+#[inline]
 fn cell(scalar: Scalar, words: &[u32]) -> Cell<'static> {
-    match (cell_type(scalar), scalar.number(words)) {
-        (_, None) if words[1] == 0 => Cell::Missing,
-        (_, None) => Cell::Unsigned(u64::from(words[1]) << 32 | u64::from(words[0])),
-        (CellType::Bool, _) => Cell::Bool(words[0] != 0),
-        (CellType::Integer, Some(number)) => Cell::Integer(number as i64),
-        (CellType::Float, Some(number)) => Cell::Float(number as f32),
-        (_, Some(number)) => Cell::Double(number),
+    match scalar {
+        Scalar::Bool => Cell::Bool(words[0] != 0),
+        Scalar::U32 => Cell::Integer(words[0].into()),
+        Scalar::I32 => Cell::Integer((words[0] as i32).into()),
+        Scalar::F32 => Cell::Float(f32::from_bits(words[0])),
+        Scalar::Fixed => scalar.number(words).map_or(Cell::Missing, Cell::Double),
+        Scalar::Entity if words[1] == 0 => Cell::Missing,
+        Scalar::Entity => Cell::Unsigned(id_of(words[0], words[1])),
     }
 }
 
@@ -173,10 +176,10 @@ impl TableView {
                 .scan(row, |rest, side| Some(std::mem::replace(rest, *rest / side) % side));
             cells.clear();
             cells.extend(along.clone().map(|along| Cell::Integer(along.into())));
-            cells.extend(fields.iter().map(|(field, flag)| match flag.map(word) {
-                Some(0) => Cell::Missing,
-                _ => cell(field.scalar, &words(field)),
-            }));
+            for (field, flag) in &fields {
+                let is_held = flag.is_none_or(|flag| word(flag) != 0);
+                cells.push(if is_held { cell(field.scalar, &words(field)) } else { Cell::Missing });
+            }
             for Placement { fields, raster, is_in_cells } in &self.placements {
                 cells.extend((0..2).map(|axis| {
                     let own = match fields.get(axis) {

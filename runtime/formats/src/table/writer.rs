@@ -1,6 +1,6 @@
 //! Writes tidy tables, row by row, in constant memory.
 
-use std::fmt::{self, Write as _};
+use std::fmt;
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -83,40 +83,41 @@ impl CellType {
     }
 }
 
-/// A float has the fewest digits that give it back exactly, and a missing cell is nothing.
-impl fmt::Display for Cell<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Cell<'_> {
+    /// A float has the fewest digits that give it back exactly, and a missing cell is nothing.
+    #[inline]
+    fn spell<T>(self, take: impl FnOnce(&str) -> T) -> T {
         match self {
-            Self::Missing => Ok(()),
-            Self::Bool(truth) => truth.fmt(f),
-            Self::Integer(integer) => integer.fmt(f),
-            Self::Unsigned(unsigned) => unsigned.fmt(f),
+            Self::Missing => take(""),
+            Self::Bool(truth) => take(if truth { "true" } else { "false" }),
+            Self::Integer(integer) => take(itoa::Buffer::new().format(integer)),
+            Self::Unsigned(unsigned) => take(itoa::Buffer::new().format(unsigned)),
             // This is several times as quick. Outside these ranges it spells exponents another way.
-            Self::Float(float) if (1e-4..1e7).contains(&float.abs()) => {
-                f.write_str(zmij::Buffer::new().format_finite(*float))
+            Self::Float(float) if (1e-4..1e7).contains(&float.abs()) || float == 0.0 => {
+                take(zmij::Buffer::new().format_finite(float))
             }
-            Self::Double(double) if (1e-4..1e15).contains(&double.abs()) => {
-                f.write_str(zmij::Buffer::new().format_finite(*double))
+            Self::Double(double) if (1e-4..1e15).contains(&double.abs()) || double == 0.0 => {
+                take(zmij::Buffer::new().format_finite(double))
             }
-            Self::Float(float) => write!(f, "{float:?}"),
-            Self::Double(double) => write!(f, "{double:?}"),
-            Self::Text(text) => f.write_str(text),
+            Self::Float(float) => take(&format!("{float:?}")),
+            Self::Double(double) => take(&format!("{double:?}")),
+            Self::Text(text) => take(text),
         }
     }
 }
 
-/// Rows of CSV, in memory.
-pub struct CsvRows {
-    writer: csv::Writer<Vec<u8>>,
-    /// Room to spell a cell in.
-    text: String,
+impl fmt::Display for Cell<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.spell(|text| f.write_str(text))
+    }
 }
 
-impl Default for CsvRows {
-    fn default() -> Self {
-        let writer = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
-        Self { writer, text: String::new() }
-    }
+/// Rows of CSV, in memory.
+#[derive(Default)]
+pub struct CsvRows {
+    bytes: Vec<u8>,
+    /// Only text goes through this: a number needs no quotes, and it would take thrice as long.
+    quoter: csv_core::Writer,
 }
 
 impl CsvRows {
@@ -129,27 +130,47 @@ impl CsvRows {
 
     /// Adds a row.
     pub fn push<'a>(&mut self, cells: impl IntoIterator<Item = Cell<'a>>) {
-        for cell in cells {
-            self.text.clear();
-            // A spreadsheet runs a cell that starts like a formula, unless an apostrophe marks it as text.
-            if matches!(cell, Cell::Text(own) if own.trim_start().starts_with(['=', '+', '-', '@']))
-            {
-                self.text.push('\'');
+        let start = self.bytes.len();
+        cells.into_iter().for_each(|cell| {
+            match cell {
+                Cell::Text(text) => self.push_text(text),
+                _ => cell.spell(|text| self.bytes.extend_from_slice(text.as_bytes())),
             }
-            write!(self.text, "{cell}").expect("memory takes any text");
-            self.writer.write_field(&self.text).expect("memory takes any cell");
-        }
-        self.writer.write_record(None::<&[u8]>).expect("memory takes any row");
+            self.bytes.push(b',');
+        });
+        self.bytes.truncate(start.max(self.bytes.len().saturating_sub(1)));
+        // Readers pass over a blank line.
+        self.bytes.extend_from_slice(if self.bytes.len() == start {
+            b"\"\"
+"
+        } else {
+            b"
+"
+        });
+    }
+
+    fn push_text(&mut self, text: &str) {
+        let is_quoted = self.quoter.should_quote(text.as_bytes());
+        self.bytes.extend(is_quoted.then_some(b'"'));
+        // A spreadsheet runs a cell that starts like a formula, unless an apostrophe marks it as text.
+        self.bytes.extend(text.trim_start().starts_with(['=', '+', '-', '@']).then_some(b'\''));
+        let start = self.bytes.len();
+        self.bytes.resize(start + 2 * text.len(), 0);
+        let (_, _, length) =
+            csv_core::quote(text.as_bytes(), &mut self.bytes[start..], b'"', b'"', true);
+        self.bytes.truncate(start + length);
+        self.bytes.extend(is_quoted.then_some(b'"'));
     }
 
     /// Whether enough rows have gathered to be worth writing.
     pub fn is_full(&self) -> bool {
-        self.writer.get_ref().len() > 1 << 20
+        self.bytes.len() > 1 << 20
     }
 
     /// The rows since it was last called.
     pub fn take(&mut self) -> Vec<u8> {
-        std::mem::take(self).writer.into_inner().expect("memory takes any row")
+        let next = Vec::with_capacity(self.bytes.len());
+        std::mem::replace(&mut self.bytes, next)
     }
 }
 
@@ -215,6 +236,22 @@ impl TableWriter {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn rows_are_spelled_as_the_csv_crate_spells_them() {
+        let texts = ["", "a", "a,b", "\"", "say \"so\"", "a\nb", "\r", " é "].map(Cell::Text);
+        let numbers = [Cell::Missing, Cell::Integer(-7), Cell::Float(0.0), Cell::Double(1e-9)];
+        let (cells, mut random) = ([&texts[..], &numbers].concat(), fastrand::Rng::with_seed(1));
+        let mut trusted = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
+        let mut rows = CsvRows::default();
+        for _ in 0..2000 {
+            let row =
+                Vec::from_iter((0..random.usize(1..4)).map(|_| cells[random.usize(..cells.len())]));
+            trusted.write_record(row.iter().map(Cell::to_string)).unwrap();
+            rows.push(row);
+        }
+        assert_eq!(rows.take(), trusted.into_inner().unwrap());
+    }
 
     #[test]
     fn a_float_comes_back_exactly_and_is_spelled_as_rust_spells_it_but_for_a_tie() {

@@ -32,27 +32,55 @@ pub fn write_csv(
 /// Writes one tree in Newick's format. Each life is a node at its birth, under its first parent,
 /// and founders hang from one root at tick 0.
 pub fn write_newick(lives: &[Life], mut output: impl Write) -> io::Result<()> {
-    let (root, places): (usize, FxHashMap<u64, usize>) =
-        (lives.len(), lives.iter().map(|life| life.id).zip(0..).collect());
-    let parent =
-        |at: usize| lives[at].parents.iter().find_map(|id| places.get(id)).copied().unwrap_or(root);
-    // Lineages are deeper than any stack, so the walk follows links.
-    let (mut first_child, mut next_sibling) = (vec![None; root + 1], vec![None; root]);
-    for at in (0..root).rev() {
-        next_sibling[at] = first_child[parent(at)].replace(at);
-    }
+    let (root, mut nodes) = (lives.len(), nodes(lives));
     let mut at = root;
+    // Lineages are deeper than any stack, so the walk follows links.
     loop {
-        while let Some(child) = first_child[at].take() {
+        while nodes[at].first_child != NONE {
             output.write_all(b"(")?;
-            at = child;
+            at = std::mem::replace(&mut nodes[at].first_child, NONE);
         }
+        let Node { id, length, next, is_last, .. } = nodes[at];
         if at == root {
             return output.write_all(b"root;\n");
         }
-        let since = lives.get(parent(at)).map_or(0, |parent| parent.born);
-        write!(output, "n{}:{}", lives[at].id, lives[at].born.saturating_sub(since))?;
-        output.write_all(if next_sibling[at].is_some() { b"," } else { b")" })?;
-        at = next_sibling[at].unwrap_or_else(|| parent(at));
+        write!(output, "n{id}:{length}{}", if is_last { ')' } else { ',' })?;
+        at = next;
     }
+}
+
+const NONE: usize = usize::MAX;
+
+/// All that the walk needs of a life, so that each costs it one miss of the cache.
+#[derive(Clone, Copy)]
+struct Node {
+    id: u64,
+    /// The ticks since its parent's birth.
+    length: u32,
+    first_child: usize,
+    /// Its next sibling, or after the last its parent.
+    next: usize,
+    is_last: bool,
+}
+
+/// A node for each life, and then the root.
+fn nodes(lives: &[Life]) -> Vec<Node> {
+    let root = lives.len();
+    let places: FxHashMap<u64, usize> = lives.iter().map(|life| life.id).zip(0..).collect();
+    let node = |life: &Life| {
+        let parent = life.parents.iter().find_map(|id| places.get(id)).copied().unwrap_or(root);
+        Node { id: life.id, length: life.born, first_child: NONE, next: parent, is_last: true }
+    };
+    let last = Node { id: 0, length: 0, first_child: NONE, next: root, is_last: true };
+    let mut nodes = Vec::from_iter(lives.iter().map(node).chain([last]));
+    for at in (0..root).rev() {
+        let parent = nodes[at].next;
+        let sibling = std::mem::replace(&mut nodes[parent].first_child, at);
+        let node = &mut nodes[at];
+        node.length = node.length.saturating_sub(lives.get(parent).map_or(0, |parent| parent.born));
+        if sibling != NONE {
+            (node.next, node.is_last) = (sibling, false);
+        }
+    }
+    nodes
 }

@@ -181,9 +181,11 @@ impl Lineage {
 /// Those of `dead` that are `named`, or ancestors of those.
 fn ancestors(dead: &[Life], named: FxHashSet<u64>) -> Vec<Life> {
     let mut unmet: FxHashMap<u64, &Life> = dead.iter().map(|life| (life.id, life)).collect();
-    let mut waiting = Vec::from_iter(named);
-    while let Some(id) = waiting.pop() {
-        waiting.extend(unmet.remove(&id).into_iter().flat_map(|life| life.parents));
+    // Within a generation no lookup waits for another, so their misses of the cache overlap.
+    let mut generation = Vec::from_iter(named);
+    while !generation.is_empty() {
+        let met = Vec::from_iter(generation.iter().filter_map(|id| unmet.remove(id)));
+        generation = met.iter().flat_map(|life| life.parents).filter(|id| *id != 0).collect();
     }
     dead.iter().filter(|life| !unmet.contains_key(&life.id)).copied().collect()
 }
