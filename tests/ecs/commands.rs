@@ -214,3 +214,37 @@ fn a_long_line_of_descendants_dies_at_once_and_cannot_be_made_a_ring() {
     world.despawn(line[1]).unwrap();
     assert_eq!((world.entities(), world.children(line[0]).unwrap()), (3, vec![]));
 }
+
+#[test]
+fn a_run_of_like_spawns_does_what_unlike_ones_would() {
+    let outcome = |are_alike: bool, last: f32| {
+        let mut world = empty();
+        let old = world.spawn_batch((0..40).map(|at| (A(at), B(0.0)))).unwrap();
+        let mut commands = Commands::new("test");
+        old.iter().step_by(3).for_each(|entity| _ = commands.despawn(*entity));
+        for at in 0..700 {
+            let bundle = (A(at), B([1e-35, at as f32, last][(at as usize).div_ceil(698)]));
+            let issued = match are_alike || at % 2 == 0 {
+                true => commands.spawn(bundle),
+                false => commands.spawn((bundle,)),
+            };
+            match at {
+                5 | 6 | 400 => _ = issued.once("only one of these"),
+                20 => {
+                    let pending = issued.pending();
+                    commands.insert(pending, Tag);
+                }
+                _ => {}
+            }
+        }
+        let receipt = world.apply(commands).map_err(|error| error.code())?;
+        let values = Vec::from_iter(receipt.spawned.iter().map(|own| world.get::<B>(*own).ok()));
+        let rejected = Vec::from_iter(refusals(&receipt).iter().map(|refusal| refusal.1));
+        Ok((values, rejected, receipt.applied, receipt.spawned, world.digest().unwrap()))
+    };
+    let alike = outcome(true, -1.0).unwrap();
+    assert_eq!([0, 300, 699].map(|at| alike.0[at]), [0.0, 300.0, -1.0].map(|own| Some(B(own))));
+    assert_eq!(alike.1, [14 + 6, 15 + 400]);
+    assert_eq!(Ok(alike), outcome(false, -1.0));
+    assert_eq!(outcome(true, f32::NAN), Err(Code::NonFinite));
+}

@@ -65,7 +65,7 @@ fn a_loaded_state_may_give_the_same_ids_other_genomes() {
     authority.advance(1, true).unwrap();
     let saved = authority.state(0).unwrap().into_owned();
     let (tables, queues) = (authority.plan().tables.len(), authority.plan().queues.len());
-    let room = Room { rows: vec![4096; tables].into(), records: vec![0; queues], free: 4096 };
+    let room = Room { rows: vec![4096; tables], records: vec![0; queues], free: 4096 };
     let executor = authority.executor().unwrap();
     executor.grow(&[(0, room)]).unwrap();
     let [first, second] = [0, 1].map(|flipped: u32| {

@@ -5,6 +5,7 @@
 //! so it cannot matter which of the two applies them. The others take ids as they come.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -19,6 +20,9 @@ use super::{Entity, World};
 
 /// How many hooks and observers may lead one to the next.
 pub const DEEPEST_CHAIN: usize = 64;
+
+/// So many commands stay in the cache from one column to the next.
+const SPAWNED_AT_ONCE: usize = 256;
 
 /// Why a command came to nothing.
 pub(super) enum Miss {
@@ -168,7 +172,30 @@ impl Barrier<'_> {
 
     /// `number` is the list's position among those that the barrier was given.
     fn apply_list(&mut self, list: &Commands, number: Option<usize>, mut foreseen: Vec<Foreseen>) {
-        for (sequence, command) in list.list.iter().enumerate() {
+        let are_alike =
+            |a: &Command, b: &Command| b.is_repeat() && a.guard.is_none() && b.guard.is_none();
+        let mut end = 0;
+        for alike in list.list.chunk_by(are_alike).flat_map(|alike| alike.chunks(SPAWNED_AT_ONCE)) {
+            let sequences = end..end + alike.len();
+            end = sequences.end;
+            let ids = foreseen[sequences.clone()].iter().map(|own| own.entity);
+            if alike.len() > 1 && number.is_some() && self.spawn_alike(list, alike, ids.clone()) {
+                self.receipt.applied += alike.len();
+                self.receipt.spawned.extend(ids);
+            } else {
+                self.apply_each(list, sequences, number, &mut foreseen);
+            }
+        }
+    }
+
+    fn apply_each(
+        &mut self,
+        list: &Commands,
+        sequences: Range<usize>,
+        number: Option<usize>,
+        foreseen: &mut [Foreseen],
+    ) {
+        for (sequence, command) in sequences.clone().zip(&list.list[sequences]) {
             let aimed = |aim| match aim {
                 Aim::Entity(entity) => entity,
                 Aim::Spawned(command) => foreseen[command as usize].entity,

@@ -18,6 +18,19 @@ use super::store::{Entry, FREE, Location};
 const HOOKS_FIRST: [bool; 2] = [true, false];
 const OBSERVERS_FIRST: [bool; 2] = [false, true];
 
+fn values_of<'l>(
+    list: &'l Commands,
+    command: &'l Command,
+) -> impl Iterator<Item = (LabelId, Value<'l>)> {
+    command.items.clone().map(|at| {
+        let item = &list.items[at];
+        (
+            label_of(list, at),
+            Value { words: &list.words[command.words(item)], object: item.object.as_ref() },
+        )
+    })
+}
+
 impl Barrier<'_> {
     /// Returns the entity that the command was about. `reserved` is the id for a spawn, if it has one.
     pub fn perform(
@@ -28,9 +41,7 @@ impl Barrier<'_> {
         parent: Entity,
         reserved: Entity,
     ) -> Result<Entity, Miss> {
-        let values = || {
-            command.items.clone().map(|item| (label_of(list, item), list.value(&list.items[item])))
-        };
+        let values = || values_of(list, command);
         match command.verb {
             Verb::Spawn => return self.spawn(list, command, reserved),
             Verb::Despawn => self.despawn(target)?,
@@ -106,9 +117,7 @@ impl Barrier<'_> {
         command: &Command,
         reserved: Entity,
     ) -> Result<Entity, Miss> {
-        let values = || {
-            command.items.clone().map(|item| (label_of(list, item), list.value(&list.items[item])))
-        };
+        let values = || values_of(list, command);
         values().try_for_each(|(label, value)| self.validate(Entity::NONE, label, value))?;
         let table = self.world.table_for(list, command)?;
         self.world.make_room(table, 1)?;
@@ -118,31 +127,8 @@ impl Barrier<'_> {
             }
             reserved => reserved,
         };
-        self.open(table);
-        let (store, mut given) =
-            (&mut self.world.store, std::mem::take(&mut self.world.spare_parts));
-        let (stamp, own) = (store.stamp(), &mut store.tables[table]);
-        let row = own.rows;
-        (own.ids.columns[0][row], own.ids.columns[1][row]) = (entity.slot, entity.generation);
-        given.clear();
-        for (label, value) in values() {
-            let Some(part) = own.part_index(label) else { continue };
-            own.parts[part]
-                .values
-                .get_mut()
-                .columns
-                .iter_mut()
-                .zip(value.words)
-                .for_each(|(column, word)| column[row] = *word);
-            given.push(part);
-        }
-        own.append(row..row + 1, &given, stamp, store.now);
-        store
-            .directory
-            .get_mut()
-            .expect("it is built")
-            .put_newborn(entity, Location::new(table, row));
-        self.world.spare_parts = given;
+        self.add_rows(table, list, std::slice::from_ref(command), [entity].into_iter());
+        let stamp = self.world.store.stamp();
         for (label, value) in values().filter(|(_, value)| value.object.is_some()) {
             self.world.write_sparse(entity, label, value, stamp)?;
         }
@@ -152,6 +138,53 @@ impl Barrier<'_> {
             self.fire(entity, &labels, &[Moment::Add, Moment::Set], HOOKS_FIRST, None);
         }
         Ok(entity)
+    }
+
+    /// Does some spawns that share their items and have their ids, unless anything could refuse
+    /// one or wait for it. Says whether it has.
+    pub fn spawn_alike(
+        &mut self,
+        list: &Commands,
+        alike: &[Command],
+        ids: impl Iterator<Item = Entity>,
+    ) -> bool {
+        let world = &mut *self.world;
+        let is_unwatched = world.reactive.is_empty()
+            && values_of(list, &alike[0])
+                .all(|(label, _)| world.registry[label].reactions.is_empty());
+        let table = is_unwatched.then(|| world.table_for(list, &alike[0]).ok()).flatten();
+        let table = table.filter(|table| world.make_room(*table, alike.len()).is_ok());
+        table.map(|table| self.add_rows(table, list, alike, ids)).is_some()
+    }
+
+    /// Appends the hot components of spawns that share their items, to a table that has room.
+    fn add_rows(
+        &mut self,
+        table: usize,
+        list: &Commands,
+        alike: &[Command],
+        ids: impl Iterator<Item = Entity>,
+    ) {
+        self.open(table);
+        let (store, given) = (&mut self.world.store, &mut self.world.spare_parts);
+        let (stamp, own) = (store.stamp(), &mut store.tables[table]);
+        let (rows, directory) =
+            (own.rows..own.rows + alike.len(), store.directory.get_mut().expect("it is built"));
+        for (row, entity) in rows.clone().zip(ids) {
+            (own.ids.columns[0][row], own.ids.columns[1][row]) = (entity.slot, entity.generation);
+            directory.put_newborn(entity, Location::new(table, row));
+        }
+        given.clear();
+        for item in alike[0].items.clone() {
+            let Some(part) = own.part_index(label_of(list, item)) else { continue };
+            let columns = own.parts[part].values.get_mut().columns.iter_mut();
+            for (column, word) in columns.zip(list.items[item].words.clone()) {
+                let places = column[rows.clone()].iter_mut().zip(alike);
+                places.for_each(|(place, command)| *place = list.words[word + command.shift]);
+            }
+            given.push(part);
+        }
+        own.append(rows, given, stamp, store.now);
     }
 
     /// Those of an entity's labels that anything waits for, by name.

@@ -1,5 +1,6 @@
 //! Changes that wait for a barrier.
 
+use std::any::TypeId;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -64,7 +65,21 @@ pub(crate) struct Command {
     pub verb: Verb,
     pub target: Aim,
     pub items: Range<usize>,
+    /// Above zero, it is a spawn like the one before, and shares its items. Its own words lie so far
+    /// past theirs.
+    pub shift: usize,
     pub guard: Option<Box<Guard>>,
+}
+
+impl Command {
+    pub fn is_repeat(&self) -> bool {
+        self.shift > 0
+    }
+
+    /// Where its words for one of its items are.
+    pub fn words(&self, item: &Item) -> Range<usize> {
+        item.words.start + self.shift..item.words.end + self.shift
+    }
 }
 
 pub(crate) type Test = Box<dyn Fn(Value) -> bool + Send + Sync>;
@@ -111,6 +126,8 @@ pub struct Commands {
     pub(crate) words: Vec<u32>,
     /// Tells its pending entities from those of any other list. Zero until it has one.
     serial: u32,
+    /// If the last command spawns a plain bundle: its type, and where its items' words begin.
+    last_spawn: Option<(TypeId, usize)>,
 }
 
 impl Commands {
@@ -139,8 +156,20 @@ impl Commands {
 
     /// Adds an entity. If the bundle has a kind's tag, the kind's prefab gives the rest.
     #[inline]
-    pub fn spawn(&mut self, bundle: impl Bundle) -> Issued<'_> {
-        self.issue(Verb::Spawn, Entity::NONE, |own| bundle.hand_to(own))
+    pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Issued<'_> {
+        let (own_type, start) = (TypeId::of::<B>(), self.words.len());
+        match (self.last_spawn, self.list.last()) {
+            (Some((last_type, first)), Some(last)) if last_type == own_type && first < start => {
+                let (items, shift) = (last.items.clone(), start - first);
+                self.list.push(Command { items, shift, guard: None, ..*last });
+                bundle.write(&mut |word| self.words.push(word));
+            }
+            _ => {
+                self.issue(Verb::Spawn, Entity::NONE, |own| bundle.hand_to(own));
+                self.last_spawn = B::IS_PLAIN.then_some((own_type, start));
+            }
+        }
+        Issued(self)
     }
 
     /// Adds an entity of a kind, with the bundle in place of, or beside, its prefab's components.
@@ -212,7 +241,14 @@ impl Commands {
     ) -> Issued<'_> {
         let (first, target) = (self.items.len(), self.aim(target.into()));
         add_items(self);
-        self.list.push(Command { verb, target, items: first..self.items.len(), guard: None });
+        self.list.push(Command {
+            verb,
+            target,
+            items: first..self.items.len(),
+            shift: 0,
+            guard: None,
+        });
+        self.last_spawn = None;
         Issued(self)
     }
 
@@ -248,6 +284,7 @@ impl Commands {
         });
     }
 
+    /// The value of an item, for the first command that has it.
     pub(crate) fn value<'v>(&'v self, item: &'v Item) -> Value<'v> {
         Value { words: &self.words[item.words.clone()], object: item.object.as_ref() }
     }
@@ -266,8 +303,9 @@ impl Commands {
             },
             target: shifted(command.target),
             items: command.items.start + items..command.items.end + items,
-            guard: command.guard,
+            ..command
         }));
+        self.last_spawn = None;
         self.items.extend(
             other.items.into_iter().map(|item| Item {
                 words: item.words.start + words..item.words.end + words,

@@ -208,6 +208,9 @@ impl World {
     /// Gives each component in a list its label, which is made if need be.
     pub(super) fn resolve(&mut self, list: &mut Commands) -> Result<()> {
         for at in 0..list.list.len() {
+            if list.list[at].is_repeat() {
+                continue;
+            }
             let (verb, items) = (list.list[at].verb, list.list[at].items.clone());
             for item in items {
                 let key = &list.items[item].key;

@@ -33,6 +33,7 @@ impl Kind {
 
 impl World {
     /// The table for a spawn of a resolved list, with room for all its components.
+    #[inline]
     pub(super) fn table_for(&mut self, list: &Commands, spawn: &Command) -> Result<usize> {
         let labels = || spawn.items.clone().map(|item| label_of(list, item));
         match &self.last_spawned {

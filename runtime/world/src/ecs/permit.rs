@@ -62,7 +62,8 @@ impl Permit {
         slots: u32,
         commands: &mut Commands,
     ) -> Result<()> {
-        for command in &commands.list {
+        for alike in commands.list.chunk_by(|_, next| next.is_repeat()) {
+            let command = &alike[0];
             let parent =
                 if let Verb::Adopt { parent } = command.verb { parent } else { command.target };
             if [command.target, parent].iter().any(|aim| matches!(aim, Aim::Pending(_))) {
@@ -81,7 +82,9 @@ impl Permit {
                     "entities",
                 ));
             }
-            for (key, _) in command.guard.iter().flat_map(|guard| &guard.conditions) {
+            for (key, _) in
+                alike.iter().flat_map(|own| &own.guard).flat_map(|guard| &guard.conditions)
+            {
                 self.readable(who, registry, key)?;
             }
             for item in &commands.items[command.items.clone()] {
@@ -119,9 +122,8 @@ impl Permit {
                     )
                     .help("add a `Kind` of that name to a plugin"));
                 }
-                let words = &mut commands.words[item.words.clone()];
-                if !matches!(command.verb, Verb::Remove) {
-                    definition.admit(words, slots)?;
+                for own in alike.iter().filter(|_| !matches!(command.verb, Verb::Remove)) {
+                    definition.admit(&mut commands.words[own.words(item)], slots)?;
                 }
             }
         }
