@@ -5,10 +5,9 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use myriad_kernel::ir::{Bound, QueueId};
+use myriad_kernel::ir::{Bound, QueueId, TableId};
 use myriad_world::executor::{Pool, Status};
 use myriad_world::plan::{Output, Pass, Reduction, WORLD_TABLE};
-use myriad_world::trace::Tracer;
 use myriad_world::tree_sum;
 
 use crate::effort::Effort;
@@ -79,20 +78,11 @@ impl World {
         team: Team,
     ) -> Result<(), Status> {
         let (plan, rows) = (&program.plan, self.books.rows[pass.table.index()] as usize);
-        let tracing =
-            program.tracer.as_ref().map(|tracer| (tracer, plan.table(pass.table).name.as_str()));
         let (kernel, chunk_rows) = (&functions.kernel, team.chunk_rows());
         let mut totals = Totals::new(kernel, rows.div_ceil(chunk_rows));
-        for (table, columns) in &program.mirrors {
-            if kernel.signature.bindings.contains(&Binding::Mirror(*table)) {
-                let (rows, storage) = (self.rows(*table), &mut self.storage);
-                let mirror = storage.mirrors.get_mut(table).expect("it has been grown");
-                mirror.refresh(&storage.tables[table.index()], columns, rows, team);
-            }
-        }
         if let Some(counter) = &functions.counter {
             let mut counts = Totals::new(counter, rows.div_ceil(chunk_rows));
-            self.call(counter, rows, team, &mut counts, tracing)?;
+            self.call(program, counter, pass.table, team, &mut counts)?;
             let needs =
                 queues(counter).map(|(at, queue)| (Pool::Records(queue), counts.of(at).sum()));
             self.require(needs.collect())?;
@@ -105,7 +95,7 @@ impl World {
                 }
             }
         }
-        self.call(kernel, rows, team, &mut totals, tracing)?;
+        self.call(program, kernel, pass.table, team, &mut totals)?;
         for (at, total) in kernel.signature.totals.iter().enumerate() {
             let (list, bound) = match *total {
                 Total::Dead => (&mut self.storage.dead[pass.table.index()], Bound::AtMost(1)),
@@ -132,12 +122,15 @@ impl World {
 
     fn call(
         &mut self,
+        program: &Program,
         function: &Function,
-        rows: usize,
+        table: TableId,
         team: Team,
         totals: &mut Totals,
-        tracing: Option<(&Tracer, &str)>,
     ) -> Result<(), Status> {
+        self.refresh_mirrors(program, function, team);
+        let (rows, name) = (self.rows(table), program.plan.table(table).name.as_str());
+        let tracing = program.tracer.as_ref().map(|tracer| (tracer, name));
         let view = |binding: &Binding| {
             let column = self.storage.bound(*binding);
             View { words: column.as_mut_ptr(), length: column.len() }
@@ -178,6 +171,16 @@ impl World {
             }
         });
         if faulted.into_inner() { Err(Status::Faulted) } else { Ok(()) }
+    }
+
+    fn refresh_mirrors(&mut self, program: &Program, function: &Function, team: Team) {
+        for (table, columns) in &program.mirrors {
+            if function.signature.bindings.contains(&Binding::Mirror(*table)) {
+                let (rows, storage) = (self.rows(*table), &mut self.storage);
+                let mirror = storage.mirrors.get_mut(table).expect("it has been grown");
+                mirror.refresh(&storage.tables[table.index()], columns, rows, team);
+            }
+        }
     }
 
     fn reduce(&mut self, output: Output, chunks: impl Iterator<Item = u64>) {

@@ -59,6 +59,27 @@ fn a_change_to_one_locus_is_seen() {
 }
 
 #[test]
+fn a_run_that_only_counts_births_sees_the_present_genomes() {
+    let manifest = "systems = [{ name = 'breed' }, { name = 'look' }]
+        kinds.Beast = { components = ['Genome'], count = 100, init = 'found' }";
+    // `age` changes, so only the counting run of `breed` reads nothing but the fixed columns.
+    let code = "struct Genome { loci: array<u32, 16>, age: u32 }
+        fn found(own: ptr<function, Genome>) {
+            for (var at = 0u; at < 16u; at++) { own.loci[at] = rand_u32(); }
+        }
+        fn breed(own: Genome) {
+            let mate = Genome_of(random_Beast());
+            for (var left = mate.loci[rand_below(16u)] % 3u; left > 0u; left--) { spawn_Beast(mate); }
+            despawn();
+        }
+        fn look(own: ptr<function, Genome>) {
+            let other = Genome_of(random_Beast());
+            own.age += other.loci[rand_below(16u)];
+        }";
+    compare(&Model::from_text(manifest, code).unwrap(), &[&[]], 3);
+}
+
+#[test]
 fn a_loaded_state_may_give_the_same_ids_other_genomes() {
     let model = beasts(AGEING);
     let mut authority = found(&model, Arc::new(Lockstep), &[&[]]);

@@ -140,13 +140,7 @@ impl CsvRows {
         });
         self.bytes.truncate(start.max(self.bytes.len().saturating_sub(1)));
         // Readers pass over a blank line.
-        self.bytes.extend_from_slice(if self.bytes.len() == start {
-            b"\"\"
-"
-        } else {
-            b"
-"
-        });
+        self.bytes.extend_from_slice(if self.bytes.len() == start { b"\"\"\n" } else { b"\n" });
     }
 
     fn push_text(&mut self, text: &str) {

@@ -161,8 +161,8 @@ impl Commands {
         match (self.last_spawn, self.list.last()) {
             (Some((last_type, first)), Some(last)) if last_type == own_type && first < start => {
                 let (items, shift) = (last.items.clone(), start - first);
-                self.list.push(Command { items, shift, guard: None, ..*last });
                 bundle.write(&mut |word| self.words.push(word));
+                self.list.push(Command { items, shift, guard: None, ..*last });
             }
             _ => {
                 self.issue(Verb::Spawn, Entity::NONE, |own| bundle.hand_to(own));
