@@ -201,6 +201,9 @@ fn large_sorts_match() {
     let keys = |rows: u32, key: fn(u32) -> u32| [(0..rows).map(key).collect(), Vec::new()];
     sort(keys(300_000, |row| row / 8 + scramble(row) % 3), 37_503, 0, false);
     sort(keys(100_000, scramble), 1 << 16, 16, true);
+    // More buckets than stay in the cache: nearly in order, and then in none.
+    sort(keys(100_000, |row| 3 * row + scramble(row) % 700), 300_700, 0, false);
+    sort(keys(100_000, |row| scramble(row) % 150_000), 150_000, 0, false);
     sort(keys(1_000_000, |_| 77), 100, 0, false);
 }
 

@@ -1,5 +1,6 @@
 //! Copies rows into a derived table in the order of their keys.
 
+mod counting;
 mod radix;
 
 use std::mem::take;
@@ -13,7 +14,7 @@ use crate::world::World;
 
 /// The working space that a sort of this many rows needs.
 pub fn spare_words(rows: u64) -> u64 {
-    rows + radix::spare_words(rows)
+    rows + radix::spare_words(rows).max((1 + counting::COUNTS_PER_ROW as u64) * rows)
 }
 
 impl World {
@@ -30,14 +31,13 @@ impl World {
         let rows = sort.sources.iter().map(|source| self.rows(source.table)).sum();
         let (joined, rest) = spare.split_at_mut(rows);
         let keys = self.join(sort, |source| source.key, joined, team);
-        let sorted = radix::sort(keys, rest, team.sized_for(rows));
         let (starts, payload) = columns.split_last_mut().expect("the starts are written");
         let shift = sort.shift.map_or(0, |constant| self.constants[constant as usize]);
-        find_starts(sorted.keys, shift, &mut starts[..self.rows(sort.starts.table)], team);
+        let members = order(keys, shift, &mut starts[..self.rows(sort.starts.table)], rest, team);
         for (at, column) in payload.iter_mut().enumerate() {
             let words = self.join(sort, |source| source.columns[at], joined, team);
             team.each_piece(&mut column[..rows], |first, piece| {
-                for (word, member) in piece.iter_mut().zip(&sorted.members[first..]) {
+                for (word, member) in piece.iter_mut().zip(&members[first..]) {
                     *word = words[*member as usize];
                 }
             });
@@ -70,6 +70,23 @@ impl World {
         }
         joined
     }
+}
+
+/// Fills `starts`, and gives the rows in the order of their keys.
+fn order<'a>(
+    keys: &[u32],
+    shift: u32,
+    starts: &mut [u32],
+    spare: &'a mut [u32],
+    team: Team,
+) -> &'a [u32] {
+    let sorters = team.sized_for(keys.len());
+    if let Some(blocks) = counting::blocks(keys, starts.len(), sorters).filter(|_| shift == 0) {
+        return counting::sort(keys, starts, blocks, spare, sorters);
+    }
+    let sorted = radix::sort(keys, spare, sorters);
+    find_starts(sorted.keys, shift, starts, team);
+    sorted.members
 }
 
 /// For each bucket, how many of the ascending `keys` are in an earlier one.

@@ -1,7 +1,5 @@
 //! A stable radix sort, from the lowest digit up. Its time does not depend on how keys are spread.
-//!
-//! Digits are as wide as the number of keys pays for, so cells mostly sort in one round. Rows that
-//! are nearly in order then count and move within the cache, however many digits there are.
+//! Digits are as wide as the number of keys pays for.
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
