@@ -74,8 +74,7 @@ impl Compiler {
     /// A digest of everything that decides what `source` compiles to.
     pub fn key(&self, source: &str) -> blake3::Hash {
         let mut hasher = blake3::Hasher::new();
-        let target = self.lanes.target_cpu().unwrap_or_default();
-        for part in FLAGS.iter().chain(&[target, &self.version, source]) {
+        for part in FLAGS.iter().chain(self.lanes.flags()).chain(&[&self.version, source]) {
             hasher.update(part.as_bytes()).update(&[0]);
         }
         hasher.finalize()
@@ -93,7 +92,7 @@ impl Compiler {
         std::fs::write(&input, source).map_err(|error| failed(error.to_string()))?;
         let output = command(&self.program)
             .args(FLAGS)
-            .args(self.lanes.target_cpu().map(|level| format!("-Ctarget-cpu={level}")))
+            .args(self.lanes.flags())
             .arg(&input)
             .arg("-o")
             .arg(&library)

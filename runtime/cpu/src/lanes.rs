@@ -41,12 +41,17 @@ impl Lanes {
         }
     }
 
-    /// A named level, unlike `native`, keeps a cached library right for every CPU that shares it.
-    pub(crate) fn target_cpu(self) -> Option<&'static str> {
+    /// What `rustc` is told. A named level, unlike `native`, keeps a cached library right for every
+    /// CPU that shares it.
+    pub(crate) fn flags(self) -> &'static [&'static str] {
         match self {
-            Self::Avx512 => Some("x86-64-v4"),
-            Self::Avx2 => Some("x86-64-v3"),
-            Self::Portable => None,
+            // Tuned for `x86-64-v4`, LLVM copies a vector in halves, and loading it whole then stalls.
+            Self::Avx512 => &[
+                "-Ctarget-cpu=x86-64-v3",
+                "-Ctarget-feature=+avx512f,+avx512bw,+avx512cd,+avx512dq,+avx512vl",
+            ],
+            Self::Avx2 => &["-Ctarget-cpu=x86-64-v3"],
+            Self::Portable => &[],
         }
     }
 }

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use myriad_kernel::ir::{Bound, ColumnRef};
+use myriad_kernel::ir::ColumnRef;
 use myriad_world::plan::{Plan, Step, WORLD_TABLE};
 
 use crate::generate::Binding;
@@ -21,7 +21,7 @@ impl Lasting {
         let entries = Vec::from_iter(loops.chain([plan.tick_steps().start, plan.tick_steps().end]));
         let (mut lasting, mut written) = (BTreeSet::new(), BTreeSet::new());
         for (at, step) in steps.iter().enumerate() {
-            if entries.contains(&at) || may_stop(plan, step) {
+            if entries.contains(&at) || plan.may_stop_before(step) {
                 written.clear();
             }
             // A join reads both of its sides at the second.
@@ -44,20 +44,6 @@ impl Lasting {
             Binding::Mirror(_) => true,
             // A world that stops with records in a list takes a copy of them.
             Binding::Dead(_) | Binding::Field(..) | Binding::Tallies(_) => false,
-        }
-    }
-}
-
-/// Whether a world may stop just before this step, to wait for room or for the host.
-fn may_stop(plan: &Plan, step: &Step) -> bool {
-    match step {
-        Step::Pass(pass) => {
-            let mut queues = pass.kernel.pushes().into_iter();
-            queues.any(|(queue, _)| plan.queues[queue.index()].bound == Bound::Counted)
-        }
-        Step::Barrier(_) | Step::Resize(_) | Step::Host(_) => true,
-        Step::Index(_) | Step::Sort(_) | Step::Scan(_) | Step::Publish(_) | Step::Repeat(_) => {
-            false
         }
     }
 }

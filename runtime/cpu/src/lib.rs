@@ -16,6 +16,7 @@ mod lasting;
 mod libraries;
 mod loans;
 mod mirror;
+mod moves;
 mod pass;
 mod prelude;
 mod program;

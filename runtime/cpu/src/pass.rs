@@ -96,6 +96,8 @@ impl World {
             }
         }
         self.call(program, kernel, pass.table, team, &mut totals)?;
+        let table = &mut self.storage.tables[pass.table.index()];
+        functions.moves.iter().for_each(|own| own.make(table, rows, team));
         for (at, total) in kernel.signature.totals.iter().enumerate() {
             let (list, bound) = match *total {
                 Total::Dead => (&mut self.storage.dead[pass.table.index()], Bound::AtMost(1)),

@@ -50,7 +50,7 @@ impl Program {
         };
         let link_pass = |pass: PassFunctions<Signature>| -> Result<_> {
             let counter = pass.counter.map(link).transpose()?;
-            Ok(PassFunctions { counter, kernel: link(pass.kernel)? })
+            Ok(PassFunctions { counter, kernel: link(pass.kernel)?, moves: pass.moves })
         };
         let passes = generated.passes.into_iter().map(|pass| pass.map(link_pass).transpose());
         Ok(Self {

@@ -12,7 +12,7 @@ use myriad_kernel::{Code, Error, Result};
 /// The rows in a chunk: the unit in which changes are noted, and rows go to and from a device.
 pub(crate) const CHUNK_ROWS: usize = 1024;
 /// The words in the widest vector of any CPU.
-pub const VECTOR_WORDS: usize = 16;
+pub const VECTOR_WORDS: usize = 32;
 
 const HUGE_PAGE: u64 = 2 << 20;
 /// From this size a column lies in huge pages, where random access seldom misses the TLB.

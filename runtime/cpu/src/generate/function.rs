@@ -11,7 +11,13 @@ use myriad_world::plan::{Pass, Plan};
 use super::stages::{Stage, stages};
 use super::sweep::SweptRow;
 use super::wide::{Mirrored, Wide};
-use super::{Binding, Signature, Text, Total, count_columns, is_grid};
+use super::{Binding, Signature, Text, Total, count_columns, is_grid, start_columns};
+use crate::prelude::hint::AHEAD;
+
+/// A kernel with few columns gets through its rows sooner, and so fetches further ahead: about this
+/// many words in all, which the nearest cache can spare.
+const FETCHED_WORDS: usize = 4096;
+const FURTHEST_AHEAD: usize = 512;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
@@ -39,6 +45,8 @@ pub struct Function<'a> {
     wanted: HashSet<&'a Op>,
     /// The columns in which indexes count.
     pub counts: BTreeSet<ColumnRef>,
+    /// The columns in which sorts note where each bucket starts.
+    pub starts: BTreeSet<ColumnRef>,
     pub wide: Wide,
     pub mirrors: &'a Mirrored,
     /// The guards of its gathers.
@@ -87,6 +95,7 @@ impl<'a> Function<'a> {
             wanted,
             wide: Wide::of(plan, pass, kernel, &counts),
             counts,
+            starts: start_columns(plan),
             mirrors,
             branching: gathers.map(|inst| inst.guard).collect(),
             bindings: Vec::new(),
@@ -109,8 +118,10 @@ impl<'a> Function<'a> {
         let stages = stages(self.plan, self.pass, self.kernel);
         let body: String = (0..stages.len()).map(|number| self.stage(&stages, number)).collect();
         let (Around { before, after }, last) = (&self.chunk, stages.len() - 1);
+        let ahead = (FETCHED_WORDS / self.fetched.len().max(1)).clamp(AHEAD, FURTHEST_AHEAD);
         let body = format!(
             "(call: &Call) -> bool {{ unsafe {{
+const AHEAD: usize = {ahead};
 let call = *call;
 let (start, end) = (call.start as usize, call.end as usize);
 {before}{once}let mut lead = start;
@@ -269,7 +280,7 @@ let live = less_signed(row, splat(call.end));
     pub fn own(&mut self, column: ColumnId) -> String {
         let view = self.bind(Binding::Column(ColumnRef { table: self.pass.table, column }));
         if !self.wide.passed_on.contains(&column) && self.fetched.insert(column) {
-            self.vector.before += &format!("prefetch({view}.words, at + AHEAD);\n");
+            self.vector.before += &format!("prefetch_vector({view}.words, at + AHEAD);\n");
         }
         view
     }

@@ -15,12 +15,14 @@ mod sweep;
 mod wide;
 
 use std::collections::BTreeSet;
+use std::mem::take;
 
 use myriad_kernel::ir::{Bound, ColumnId, ColumnRef, QueueId, TableId};
 use myriad_kernel::print::Rust;
 use myriad_kernel::{Result, passes};
 use myriad_world::plan::{Output, Pass, Plan, Step};
 
+use crate::moves::Move;
 use crate::{Lanes, prelude};
 use function::{Function, Purpose};
 pub use wide::{Mirrored, mirrored};
@@ -45,6 +47,7 @@ pub struct PassFunctions<F> {
     /// Its first run, if it pushes to counted queues.
     pub counter: Option<F>,
     pub kernel: F,
+    pub moves: Vec<Move>,
 }
 
 /// What a generated function expects.
@@ -85,6 +88,8 @@ pub fn generate(plan: &Plan, status: Option<ColumnId>) -> Result<Generated> {
     let mut texts = Vec::new();
     let mut functions = Vec::new();
     let (mirrors, none) = (mirrored(plan), Mirrored::new());
+    // Where rows are worlds, those that have stopped must keep their words.
+    let mut spent = if status.is_none() { plan.spent_columns(&plan.tick) } else { Vec::new() };
     for (position, step) in plan.steps().enumerate() {
         let Step::Pass(pass) = step else {
             functions.push(None);
@@ -95,7 +100,10 @@ pub fn generate(plan: &Plan, status: Option<ColumnId>) -> Result<Generated> {
         let mut write = |purpose, kernel| {
             Function::new(plan, pass, &Rust::of(kernel), purpose, usable).write(&mut texts)
         };
-        let kernel = passes::expand(&pass.kernel)?;
+        let mut kernel = passes::expand(&pass.kernel)?;
+        let spent = position.checked_sub(plan.setup.len()).and_then(|at| spent.get_mut(at));
+        let moves = Move::all_of(&kernel, spent.map(take).unwrap_or_default());
+        passes::drop_stores(&mut kernel, |column| moves.iter().any(|own| own.to == column))?;
         let is_counted = |queue: QueueId| plan.queues[queue.index()].bound == Bound::Counted;
         let counts = kernel.pushes().into_iter().any(|(queue, _)| is_counted(queue));
         let counter = passes::counting(&kernel)?;
@@ -104,6 +112,7 @@ pub fn generate(plan: &Plan, status: Option<ColumnId>) -> Result<Generated> {
         functions.push(Some(PassFunctions {
             counter: counts.then(|| write(Purpose::Count, counter)),
             kernel: write(status.map_or(Purpose::Run, Purpose::RunWorlds), &kernel),
+            moves,
         }));
     }
     Ok(Generated { functions: texts, passes: functions, mirrors })
@@ -124,6 +133,11 @@ pub fn library_source(functions: &[&Text], lanes: Lanes) -> String {
 /// The columns in which indexes count.
 pub fn count_columns(plan: &Plan) -> BTreeSet<ColumnRef> {
     plan.indexes().map(|index| index.count).collect()
+}
+
+fn start_columns(plan: &Plan) -> BTreeSet<ColumnRef> {
+    let starts = |step: &Step| if let Step::Sort(sort) = step { Some(sort.starts) } else { None };
+    plan.steps().filter_map(starts).collect()
 }
 
 /// Whether a pass runs over rows that stay in their places, and so mostly read their neighbours.

@@ -1,5 +1,7 @@
 //! Spells what a kernel reads: its inputs, its own row, and other rows.
 
+use std::collections::BTreeMap;
+
 use myriad_kernel::ir::{ColumnId, ColumnRef, Input, Inst, Op, Type, Value};
 use myriad_kernel::print::Rust;
 use myriad_world::plan::{Plan, WORLD_TABLE};
@@ -47,8 +49,10 @@ impl Function<'_> {
         } else if self.kernel[row].uniform {
             self.read(source, "once", &row.to_string())
         } else if !is_grid(self.plan, self.pass) {
+            // Entities that search are mostly in the order of their cells.
+            let way = if self.starts.contains(&source) { "near" } else { "up" };
             // Idle lanes all read the first row, which is then in the cache.
-            self.read(source, "up", &format!("select({guard}, {row}, splat(0))"))
+            self.read(source, way, &format!("select({guard}, {row}, splat(0))"))
         } else {
             self.read(source, "along", &row.to_string())
         }
@@ -82,6 +86,7 @@ impl Function<'_> {
         let Stencil { gathers, code } = Stencil::of(kernel, constant(self.plan));
         let (mut known, mut end) = (Vec::new(), start);
         let (mut offsets, mut declarations, mut loads) = <(String, String, String)>::default();
+        let mut ahead = BTreeMap::new();
         for gather in gathers {
             if let op @ Op::Gather { source, row } = &kernel[gather].op
                 && !self.counts.contains(source)
@@ -92,9 +97,10 @@ impl Function<'_> {
                     &format!("is_inside &= (s{row} as usize + last as usize) < {view}.length;\n");
                 offsets += &format!("{offset} = (s{row} as usize).wrapping_sub(at);\n");
                 declarations += &format!("let mut known{number} = splat(0);\n");
-                loads += &format!(
-                    "known{number} = load_run(whole({view}), at.wrapping_add({offset}));\n"
-                );
+                let first = format!("at.wrapping_add({offset})");
+                loads += &format!("known{number} = load({view}, {first});\n");
+                // A stencil mostly ends on the one line that no earlier cell has read.
+                ahead.insert(*source, format!("prefetch_vector({view}.words, {first} + AHEAD);\n"));
                 known.push(op);
                 end = gather.index() + 1;
             }
@@ -102,6 +108,7 @@ impl Function<'_> {
         if known.is_empty() {
             return None;
         }
+        loads.extend(ahead.into_values());
         let by_lane = self.printer.range(start..end, &mut |inst| match known
             .iter()
             .position(|op| **op == inst.op)

@@ -153,11 +153,11 @@ pub fn without_rows(kernel: &Kernel, known: &[&Op], end: usize) -> Kernel {
         match inst.ty {
             Type::Word if is_idle => inst.op = Op::Word(0),
             Type::Bool if is_idle => inst.op = Op::Bool(false),
+            // Its words are at hand, and are not worth a branch.
+            _ if known.contains(&&inst.op) => inst.guard = Value::TRUE,
             _ => {
                 is_used[inst.guard.index()] = true;
-                if !known.contains(&&inst.op) {
-                    inst.op.for_each_operand(|operand| is_used[operand.index()] = true);
-                }
+                inst.op.for_each_operand(|operand| is_used[operand.index()] = true);
             }
         }
     }

@@ -1,7 +1,7 @@
 //! What passes between the executor and a compiled kernel. Both sides compile this file.
 
 /// The rows in the widest vector of any kind of lanes. Columns and chunks hold whole ones.
-pub const MOST_LANES: usize = 16;
+pub const MOST_LANES: usize = 32;
 
 /// Where rows are worlds, the status of one that takes part in a pass.
 pub const RUNNING: u32 = 0;

@@ -43,7 +43,7 @@ unsafe fn vector<'a>(view: View, at: usize) -> &'a mut [u32; LANES] {
 
 #[inline(always)]
 pub unsafe fn load(view: View, row: usize) -> Words {
-    // SAFETY: columns are padded to whole vectors.
+    // SAFETY: columns are padded to whole vectors, and a stencil checks each span of its rows.
     pack(unsafe { *view.words.add(row).cast() })
 }
 
@@ -102,7 +102,7 @@ pub unsafe fn pass_on(fields: &[View], next: usize, columns: &[View], at: usize,
     for (field, column) in fields.iter().zip(columns) {
         // Where births are rare, rows ahead are unlikely to be read.
         if chosen.count_ones() > 1 {
-            prefetch(column.words, at + AHEAD);
+            prefetch_vector(column.words, at + AHEAD);
         }
         // SAFETY: as for `append` and `load`.
         unsafe { compress(vector(*field, next), load(*column, at), chosen) };

@@ -1,25 +1,57 @@
-//! Lanes as one AVX-512 register.
+//! Lanes as one or two AVX-512 registers. As with AVX2, two independent halves keep the CPU busy.
 //!
 //! Nothing here may be called on a CPU below the level x86-64-v4.
 
+use std::arch::asm;
 use std::arch::x86_64::*;
 
-use super::derived::{pack, unpack};
+use super::REGISTERS;
+use super::derived::{splat, unpack};
 
-pub const LANES: usize = 16;
+pub const LANES: usize = 16 * REGISTERS;
 /// A word in each lane.
-pub type Words = __m512i;
-/// A bit for each lane.
-pub type Mask = __mmask16;
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Words([__m512i; REGISTERS]);
+/// A bit for each lane of the first register, and of the last.
+#[derive(Clone, Copy)]
+pub struct Mask(__mmask16, __mmask16);
+
+impl Words {
+    /// Takes the first `REGISTERS` of the two.
+    #[inline(always)]
+    fn of(low: __m512i, high: __m512i) -> Self {
+        #[repr(C)]
+        union Halves {
+            both: [__m512i; 2],
+            used: Words,
+        }
+        // SAFETY: `both` covers `used`.
+        unsafe { Halves { both: [low, high] }.used }
+    }
+}
 
 macro_rules! lanewise {
-    ($gives:ty: $($name:ident($($operand:ident),*) = $result:expr;)*) => {$(
+    ($gives:ident: $($name:ident($($operand:ident $(: $mask:ident)?),*) = $result:expr;)*) => {$(
         #[inline(always)]
-        pub fn $name($($operand: Words),*) -> $gives {
+        #[allow(unused_unsafe, reason = "masks are plain integers")]
+        pub fn $name($($operand: lanewise!(@type $($mask)?)),*) -> $gives {
             // SAFETY: the CPU has AVX-512, and these operations touch no memory.
-            unsafe { $result }
+            unsafe {
+                let low = { $(let $operand = lanewise!(@low $operand $($mask)?);)* $result };
+                let high = { $(let $operand = lanewise!(@high $operand $($mask)?);)* $result };
+                lanewise!(@join $gives)(low, high)
+            }
         }
     )*};
+    (@type) => { Words };
+    (@type Mask) => { Mask };
+    (@join Words) => { Words::of };
+    (@join Mask) => { Mask };
+    (@low $words:ident) => { $words.0[0] };
+    (@low $mask:ident Mask) => { $mask.0 };
+    (@high $words:ident) => { $words.0[REGISTERS - 1] };
+    (@high $mask:ident Mask) => { $mask.1 };
 }
 
 macro_rules! floats {
@@ -69,81 +101,98 @@ lanewise! { Words:
     zip_low(a, b) = _mm512_unpacklo_epi32(a, b);
     zip_high(a, b) = _mm512_unpackhi_epi32(a, b);
     rough_multiply_add(a, b, c) = floats!(_mm512_fmadd_ps, a, b, c);
+    select(condition: Mask, yes, no) = _mm512_mask_blend_epi32(condition, no, yes);
+    only(condition: Mask, a) = _mm512_maskz_mov_epi32(condition, a);
+    add_where(condition: Mask, sum, term) = masked_add(condition, sum, term);
+    float_add_where(condition: Mask, sum, term) = masked_float_add(condition, sum, term);
+    finite_add_where(condition: Mask, sum, term) = masked_float_add(condition, sum, term);
 }
 
 lanewise! { Mask:
     equal(a, b) = _mm512_cmpeq_epi32_mask(a, b);
     less(a, b) = _mm512_cmplt_epu32_mask(a, b);
     less_signed(a, b) = _mm512_cmplt_epi32_mask(a, b);
+    not_equal(a, b) = _mm512_cmpneq_epi32_mask(a, b);
+    not_less(a, b) = _mm512_cmpge_epu32_mask(a, b);
+    not_less_signed(a, b) = _mm512_cmpge_epi32_mask(a, b);
     is_nan(a) = compare_floats!(_CMP_UNORD_Q, a, a);
     float_not_less(a, b) = compare_floats!(_CMP_NLT_UQ, a, b);
     float_equal(a, b) = compare_floats!(_CMP_EQ_OQ, a, b);
     float_less(a, b) = compare_floats!(_CMP_LT_OQ, a, b);
     float_less_equal(a, b) = compare_floats!(_CMP_LE_OQ, a, b);
+    not(a: Mask) = !a;
+    both(a: Mask, b: Mask) = a & b;
+    either(a: Mask, b: Mask) = a | b;
+    differ(a: Mask, b: Mask) = a ^ b;
 }
 
-#[inline(always)]
-pub fn not(a: Mask) -> Mask {
-    !a
+/// Left to itself, LLVM adds in every lane and then blends.
+#[inline]
+#[target_feature(enable = "avx512f")]
+fn masked_add(lanes: __mmask16, mut sum: __m512i, term: __m512i) -> __m512i {
+    // SAFETY: it touches only these registers.
+    unsafe {
+        asm!("vpaddd {0}{{{1}}}, {0}, {2}", inout(zmm_reg) sum, in(kreg) lanes, in(zmm_reg) term,
+            options(pure, nomem, nostack, preserves_flags));
+    }
+    sum
 }
 
-#[inline(always)]
-pub fn both(a: Mask, b: Mask) -> Mask {
-    a & b
-}
-
-#[inline(always)]
-pub fn either(a: Mask, b: Mask) -> Mask {
-    a | b
-}
-
-#[inline(always)]
-pub fn differ(a: Mask, b: Mask) -> Mask {
-    a ^ b
-}
-
-#[inline(always)]
-pub fn select(condition: Mask, yes: Words, no: Words) -> Words {
-    // SAFETY: the CPU has AVX-512.
-    unsafe { _mm512_mask_blend_epi32(condition, no, yes) }
-}
-
-#[inline(always)]
-pub fn only(condition: Mask, a: Words) -> Words {
-    select(condition, a, pack([0; LANES]))
+/// A product with one is exact, and the multipliers are mostly idler than the adders.
+#[inline]
+#[target_feature(enable = "avx512f")]
+fn masked_float_add(lanes: __mmask16, mut sum: __m512i, term: __m512i) -> __m512i {
+    // SAFETY: it touches only these registers.
+    unsafe {
+        asm!("vfmadd231ps {0}{{{1}}}, {2}, {3}", inout(zmm_reg) sum, in(kreg) lanes, in(zmm_reg) term,
+            in(zmm_reg) _mm512_set1_ps(1.0), options(pure, nomem, nostack, preserves_flags));
+    }
+    sum
 }
 
 /// The vector that has these words in each four lanes.
 #[inline(always)]
 pub fn join_quads<'a>(quad: impl Fn(usize) -> &'a [u32; 4]) -> Words {
-    pack(*[*quad(0), *quad(1), *quad(2), *quad(3)].as_flattened().first_chunk().unwrap())
+    #[inline(always)]
+    fn join(quads: [&[u32; 4]; 4]) -> __m512i {
+        let [a, b, c, d] = [quads[0].as_ptr(), quads[1].as_ptr(), quads[2].as_ptr(), quads[3].as_ptr()];
+        // SAFETY: the CPU has AVX-512, and each load is of four words.
+        unsafe {
+            let (low, high) = (_mm256_loadu2_m128i(b.cast(), a.cast()), _mm256_loadu2_m128i(d.cast(), c.cast()));
+            _mm512_inserti64x4::<1>(_mm512_castsi256_si512(low), high)
+        }
+    }
+    let last = LANES / 4 - 1;
+    let high = [quad(last - 3), quad(last - 2), quad(last - 1), quad(last)];
+    Words::of(join([quad(0), quad(1), quad(2), quad(3)]), join(high))
 }
 
 #[inline(always)]
 pub fn mask(holds: bool) -> Mask {
-    Mask::from(holds).wrapping_neg()
+    let half = __mmask16::from(holds).wrapping_neg();
+    Mask(half, half)
 }
 
 /// A bit for each lane, the first lane's lowest.
 #[inline(always)]
 pub fn bits(mask: Mask) -> u32 {
-    mask.into()
+    u32::from(mask.0) | u32::from(mask.1) << (LANES - 16)
 }
 
 #[inline(always)]
 pub fn any(mask: Mask) -> bool {
-    mask != 0
+    mask.0 | mask.1 != 0
 }
 
 /// The least word in any lane.
 #[inline(always)]
 pub fn least(words: Words) -> u32 {
     // SAFETY: the CPU has AVX-512.
-    unsafe { _mm512_reduce_min_epu32(words) }
+    unsafe { _mm512_reduce_min_epu32(_mm512_min_epu32(words.0[0], words.0[REGISTERS - 1])) }
 }
 
 #[inline(always)]
-pub fn opaque<T>(words: T) -> T {
+pub fn opaque(words: Words) -> Words {
     words
 }
 
@@ -155,25 +204,49 @@ pub fn abreast(words: Words) -> Words {
 /// Puts the chosen words at the start of `to`, and anything after them.
 #[inline(always)]
 pub fn compress(to: &mut [u32; LANES], words: Words, chosen: u32) {
-    // Zen 4 is very slow at the form that compresses straight to memory. Merging into `words`,
-    // rather than zeroing, keeps the compiler from choosing it.
-    // SAFETY: the CPU has AVX-512.
-    *to = unpack(unsafe { _mm512_mask_compress_epi32(words, chosen as Mask, words) });
+    for half in 0..REGISTERS {
+        let choice = (chosen >> (16 * half)) as __mmask16;
+        let (place, half) = (half as u32 * (chosen as __mmask16).count_ones(), words.0[half]);
+        // Zen 4 is very slow at the form that compresses straight to memory. Merging into `half`,
+        // rather than zeroing, keeps the compiler from choosing it.
+        // SAFETY: the CPU has AVX-512, and no half goes past its own place.
+        unsafe {
+            let place = to.as_mut_ptr().add(place as usize);
+            _mm512_storeu_si512(place.cast(), _mm512_mask_compress_epi32(half, choice, half));
+        }
+    }
 }
 
 /// Each lane's word of `from`, or its last word where the index is beyond it.
 #[inline(always)]
 pub fn look_up(from: &[u32], index: Words) -> Words {
     assert!(!from.is_empty());
-    let index = min(index, pack([(from.len() - 1).min(i32::MAX as usize) as u32; LANES]));
+    let index = min(index, splat((from.len() - 1).min(i32::MAX as usize) as u32));
     // SAFETY: the CPU has AVX-512, and each index is within `from`, also when read as signed.
-    unsafe { _mm512_i32gather_epi32::<4>(index, from.as_ptr().cast()) }
+    let gather = |index| unsafe { _mm512_i32gather_epi32::<4>(index, from.as_ptr().cast()) };
+    Words::of(gather(index.0[0]), gather(index.0[REGISTERS - 1]))
+}
+
+/// As [`look_up`], where most indices are just after the first. A gather takes tens of cycles.
+#[inline(always)]
+pub fn look_near(from: &[u32], index: Words) -> Words {
+    let first = unpack(index)[0];
+    let offset = sub(index, splat(first));
+    match from.get(first as usize..).and_then(<[u32]>::first_chunk::<32>) {
+        // SAFETY: the CPU has AVX-512, and the loads are of these words.
+        Some(words) if !any(not_less(offset, splat(32))) => unsafe {
+            let [low, high] = [0, 16].map(|at| _mm512_loadu_si512(words[at..].as_ptr().cast()));
+            let pick = |offset| _mm512_permutex2var_epi32(low, offset, high);
+            Words::of(pick(offset.0[0]), pick(offset.0[REGISTERS - 1]))
+        },
+        _ => look_up(from, index),
+    }
 }
 
 /// As [`look_up`], for the bytes of `from`.
 #[inline(always)]
 pub fn look_up_bytes(from: &[u32], index: Words) -> Words {
-    let index = min(index, pack([(4 * from.len() - 1) as u32; LANES]));
-    let words = look_up(from, shift_right(index, pack([2; LANES])));
-    and(shift_right(words, shift_left(index, pack([3; LANES]))), pack([255; LANES]))
+    let index = min(index, splat((4 * from.len() - 1) as u32));
+    let words = look_up(from, shift_right(index, splat(2)));
+    and(shift_right(words, shift_left(index, splat(3))), splat(255))
 }

@@ -25,8 +25,15 @@ pub fn splat(word: u32) -> Words {
 /// `first` in the first lane, and one more in each lane after.
 #[inline(always)]
 pub fn ascending(first: u32) -> Words {
-    const NUMBERS: [u32; 16] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
-    add(splat(first), pack(const { *NUMBERS.first_chunk().unwrap() }))
+    const NUMBERS: [u32; LANES] = {
+        let (mut numbers, mut lane) = ([0; LANES], 0);
+        while lane < LANES {
+            numbers[lane] = lane as u32;
+            lane += 1;
+        }
+        numbers
+    };
+    add(splat(first), pack(NUMBERS))
 }
 
 /// Exchanges rows and columns within each four lanes of four vectors.
@@ -56,24 +63,6 @@ pub fn each_lane(mut bits: u32) -> impl Iterator<Item = usize> {
 #[inline(always)]
 pub fn select_mask(condition: Mask, yes: Mask, no: Mask) -> Mask {
     either(both(condition, yes), both(not(condition), no))
-}
-
-/// Adds `term` where `condition` holds. The sum must not be a negative zero.
-#[inline(always)]
-pub fn float_add_where(condition: Mask, sum: Words, term: Words) -> Words {
-    float_add(sum, only(condition, term))
-}
-
-/// The same for a term that is finite in every lane. A product with one or zero is exact, and sums
-/// under one condition share that factor.
-#[inline(always)]
-pub fn finite_add_where(condition: Mask, sum: Words, term: Words) -> Words {
-    rough_multiply_add(term, only(condition, splat(1f32.to_bits())), sum)
-}
-
-#[inline(always)]
-pub fn add_where(condition: Mask, sum: Words, term: Words) -> Words {
-    add(sum, only(condition, term))
 }
 
 /// Whether a float is too small or too large to be an ordinary coordinate. Taken from any finite
@@ -168,10 +157,20 @@ pub fn never_wraps(first: u32, last: u32) -> bool {
     (first & i32::MAX as u32) + last <= i32::MAX as u32
 }
 
+/// Starts to bring the vector at word `at` into the cache. Any address is harmless.
+#[inline(always)]
+pub fn prefetch_vector(words: *const u32, at: usize) {
+    const LINE_WORDS: usize = 16;
+    prefetch(words, at);
+    if LANES > LINE_WORDS {
+        prefetch(words, at.wrapping_add(LINE_WORDS));
+    }
+}
+
 /// The words from `first` on, or the last words if there are too few.
 #[inline(always)]
 pub fn load_run(from: &[u32], first: usize) -> Words {
-    prefetch(from.as_ptr(), first.wrapping_add(AHEAD));
+    prefetch_vector(from.as_ptr(), first.wrapping_add(AHEAD));
     pack(*from[first.min(from.len().saturating_sub(LANES))..].first_chunk().unwrap())
 }
 
@@ -188,15 +187,41 @@ fn run_at<T>(from: &[T], index: Words) -> Option<&[T; LANES]> {
 pub fn look_along(from: &[u32], index: Words) -> Words {
     match run_at(from, index) {
         Some(run) => pack(*run),
-        None => look_up_seldom(from, index),
+        None => seldom(look_along_with_strays, from, index),
     }
 }
 
-/// One copy for all the places where a gather is the exception.
+/// Where a stencil crosses an edge, only a lane or two are out of line.
 #[cold]
 #[inline(never)]
-fn look_up_seldom(from: &[u32], index: Words) -> Words {
-    look_up(from, index)
+fn look_along_with_strays(from: &[u32], words: &mut Words) {
+    const MOST_STRAYS: u32 = 4;
+    let (index, middle) = (unpack(*words), LANES / 2);
+    let first = index[middle].wrapping_sub(middle as u32);
+    let strays = bits(not(equal(*words, ascending(first))));
+    let run = from.get(first as usize..).and_then(<[u32]>::first_chunk);
+    let Some(run) = run.filter(|_| strays.count_ones() <= MOST_STRAYS) else {
+        return look_up_in_place(from, words);
+    };
+    *words = each_lane(strays).fold(pack(*run), |words, lane| {
+        let word = from[(from.len() - 1).min(index[lane] as usize)];
+        select(equal(ascending(0), splat(lane as u32)), splat(word), words)
+    });
+}
+
+#[cold]
+#[inline(never)]
+fn look_up_in_place(from: &[u32], words: &mut Words) {
+    *words = look_up(from, *words);
+}
+
+/// Calls the one copy of a gather that is the exception. Vectors pass to a function through memory,
+/// so this one has a place of its own, and the caller's variables stay in registers.
+#[inline(always)]
+fn seldom(gather: fn(&[u32], &mut Words), from: &[u32], index: Words) -> Words {
+    let mut words = index;
+    gather(from, &mut words);
+    words
 }
 
 /// As `look_up`, for an index that all lanes share.
@@ -232,7 +257,7 @@ fn widen_counts(small: Words, large: &[u32], cells: Words) -> Words {
     if !any(is_full) {
         return small;
     }
-    select(is_full, look_up_seldom(large, cells), small)
+    select(is_full, seldom(look_up_in_place, large, cells), small)
 }
 
 /// A local array as plain words: its first element's lanes, then its second's.
@@ -253,7 +278,7 @@ fn common_index(index: Words, lanes: Mask) -> (usize, bool) {
 pub fn read_local(array: &[Words], index: Words, lanes: Mask) -> Words {
     match common_index(index, lanes) {
         (common, true) => array[common.min(array.len() - 1)],
-        _ => look_up_seldom(words_of(array), add(mul(index, splat(LANES as u32)), ascending(0))),
+        _ => seldom(look_up_in_place, words_of(array), add(mul(index, splat(LANES as u32)), ascending(0))),
     }
 }
 

@@ -13,15 +13,17 @@ use crate::Lanes;
 /// A module with the prelude for one kind of lanes, and then `functions`, all or none of which have
 /// neighbour loops.
 pub fn module(lanes: Lanes, searches: bool, functions: &str) -> String {
-    let lanes = match lanes {
-        Lanes::Avx512 => include_str!("avx512.rs"),
-        Lanes::Avx2 => include_str!("avx2.rs"),
-        Lanes::Portable => include_str!("portable.rs"),
+    let composed = include_str!("composed.rs");
+    let (lanes, composed) = match lanes {
+        Lanes::Avx512 => (include_str!("avx512.rs"), ""),
+        Lanes::Avx2 => (include_str!("avx2.rs"), composed),
+        Lanes::Portable => (include_str!("portable.rs"), composed),
     };
     let modules = [
         ("abi", include_str!("abi.rs")),
         ("hint", include_str!("hint.rs")),
         ("lanes", lanes),
+        ("composed", composed),
         ("derived", include_str!("derived.rs")),
         ("access", include_str!("access.rs")),
         ("reduce", include_str!("reduce.rs")),

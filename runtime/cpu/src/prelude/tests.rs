@@ -70,7 +70,7 @@ macro_rules! check {
 }
 
 macro_rules! suite {
-    ($module:ident, $file:literal, $kind:ident, $registers:literal) => {
+    ($module:ident, $file:literal, $kind:ident, $registers:literal $(, $more:ident)?) => {
         #[path = "."]
         mod $module {
             mod access;
@@ -83,6 +83,7 @@ macro_rules! suite {
             use crate::prelude::{abi, hint};
             use derived::*;
             use lanes::*;
+            $(mod $more; use $more::*;)?
 
             const REGISTERS: usize = $registers;
 
@@ -132,6 +133,9 @@ macro_rules! suite {
                     assert_eq!(unpack(float_min(a, b)), chosen(a, b));
                     assert_eq!(unpack(float_max(a, b)), unpack(select(float_less(b, a), a, b)));
                     assert_eq!(bits(float_not_less(a, b)), bits(not(float_less(a, b))));
+                    assert_eq!(bits(not_equal(a, b)), bits(not(equal(a, b))));
+                    assert_eq!(bits(not_less(a, b)), bits(not(less(a, b))));
+                    assert_eq!(bits(not_less_signed(a, b)), bits(not(less_signed(a, b))));
                     let spoilt = spoil_unless_finite(spoil_unless_finite(splat(0), a), b);
                     assert_eq!(bits(is_nan(spoilt)), bits(either(not_finite(a), not_finite(b))));
                 }
@@ -144,12 +148,34 @@ macro_rules! suite {
             }
 
             #[test]
+            fn a_sum_under_a_condition_is_a_choice_of_sums() {
+                if is_skipped() {
+                    return;
+                }
+                for (a, b) in operands() {
+                    let (chosen, sum, term) = (odd(a), flush(pack(a)), pack(b));
+                    let wanted = select(chosen, add(sum, term), sum);
+                    assert_eq!(unpack(add_where(chosen, sum, term)), unpack(wanted));
+                    let finite = only(not(not_finite(term)), term);
+                    let adders = [(float_add_where as fn(_, _, _) -> _, term), (finite_add_where, finite)];
+                    for (adder, term) in adders {
+                        let [got, wanted] = [adder(chosen, sum, term), select(chosen, float_add(sum, term), sum)];
+                        let bits = |words| unpack(words).map(|word| (!holds_nan(word)).then_some(word));
+                        assert_eq!(bits(got), bits(wanted));
+                    }
+                }
+            }
+
+            #[test]
             fn every_mask_selects_and_compresses() {
                 if is_skipped() {
                     return;
                 }
-                assert_eq!([false, true].map(|truth| bits(mask(truth))), [0, (1 << LANES) - 1]);
-                for choice in 0..1 << LANES {
+                let all = u32::MAX >> (32 - LANES);
+                assert_eq!([false, true].map(|truth| bits(mask(truth))), [0, all]);
+                // Each choice of sixteen lanes comes in the low half, and then beside another in the high.
+                let halves = (0..=0xffff).flat_map(|half: u32| [half, half << 16 | half.wrapping_mul(0x9e37) & 0xffff]);
+                for choice in halves.chain([all]).filter(|choice| *choice <= all) {
                     let chosen = odd(from_fn(|lane| choice >> lane));
                     assert_eq!((bits(chosen), any(chosen)), (choice, choice != 0));
                     assert_eq!(unpack(select(chosen, splat(1), splat(0))), truths(chosen));
@@ -172,9 +198,16 @@ macro_rules! suite {
                 let small = large.as_chunks().0.iter().map(pack_four).map(u32::from_ne_bytes);
                 let small: Vec<u32> = small.collect();
                 let runs = [0, 24, 25, 36, 37, 39, u32::MAX - 3].map(|first| unpack(ascending(first)));
-                for index in operands().into_iter().map(|pair| pair.1).chain(runs) {
+                let near = [0, 1, 8, 9].into_iter().flat_map(|first| {
+                    [31, 32].map(|last| from_fn(|lane| first + if lane == 1 { last } else { lane as u32 * 7 % 31 }))
+                });
+                let strays = (0..LANES).flat_map(|lane| [(1, 0), (1, 39), (4, 77), (5, 2)].map(|(count, to)| {
+                    from_fn(|own| if (own + lane) % LANES < count { to } else { own as u32 + 3 })
+                }));
+                for index in operands().into_iter().map(|pair| pair.1).chain(runs).chain(near).chain(strays) {
                     let wanted = index.map(|index| 100 + index.min(39));
                     assert_eq!(unpack(look_up(&column, pack(index))), wanted);
+                    assert_eq!(unpack(look_near(&column, pack(index))), wanted);
                     assert_eq!(unpack(look_along(&column, pack(index))), wanted);
 
                     let wanted = index.map(|cell| large[cell.min(39) as usize]);
@@ -212,10 +245,12 @@ macro_rules! suite {
     };
 }
 
-suite!(portable, "portable.rs", Portable, 1);
+suite!(portable, "portable.rs", Portable, 1, composed);
 #[cfg(target_arch = "x86_64")]
-suite!(avx2, "avx2.rs", Avx2, 2);
+suite!(avx2, "avx2.rs", Avx2, 2, composed);
 #[cfg(target_arch = "x86_64")]
-suite!(narrow_avx2, "avx2.rs", Avx2, 1);
+suite!(narrow_avx2, "avx2.rs", Avx2, 1, composed);
 #[cfg(target_arch = "x86_64")]
-suite!(avx512, "avx512.rs", Avx512, 1);
+suite!(avx512, "avx512.rs", Avx512, 2);
+#[cfg(target_arch = "x86_64")]
+suite!(narrow_avx512, "avx512.rs", Avx512, 1);

@@ -37,6 +37,15 @@ pub fn rewritten(
     Ok(emitter.finish())
 }
 
+/// Takes out the stores to some columns, and all that only they needed.
+pub fn drop_stores(kernel: &mut Kernel, drops: impl Fn(ColumnId) -> bool) -> Result<()> {
+    let is_dropped = |op: &Op| matches!(*op, Op::Store { column, .. } if drops(column));
+    if kernel.ops().any(is_dropped) {
+        *kernel = rewritten(kernel, |_, op| Ok(is_dropped(op).then_some(Value::FALSE)))?;
+    }
+    Ok(())
+}
+
 /// Replaces each maths function with the library's polynomial.
 pub fn expand(kernel: &Kernel) -> Result<Kernel> {
     rewritten(kernel, |emitter, op| match *op {

@@ -42,8 +42,8 @@ trait Language {
         again: Value,
         updates: &[(Value, Value)],
     ) -> String;
-    /// `None` for what the executor spells.
-    fn expression(&self, kernel: &Kernel, inst: &Inst) -> Option<String>;
+    /// `None` for what the executor spells. The operands of `previous` are still in scope.
+    fn expression(&self, kernel: &Kernel, inst: &Inst, previous: Option<Value>) -> Option<String>;
 }
 
 /// What a run of instructions must usually cost to be worth a branch. A simple one costs 1.
@@ -109,8 +109,11 @@ fn print<L: Language>(
             lines.extend([L::declare(kernel, *choice), format!("{choice} = {other};")]);
         }
         lines.extend(branches.then(|| L::branch(guard)));
+        let mut previous = None;
         for (value, inst) in run.iter().chain(choices).map(|value| (*value, &kernel[*value])) {
-            let text = language.expression(kernel, inst).unwrap_or_else(|| spell(inst));
+            let text = language
+                .expression(kernel, inst, previous.replace(value))
+                .unwrap_or_else(|| spell(inst));
             lines.push(match inst.ty {
                 Type::Nothing => text,
                 _ if value.index() >= end || escapes(&value) => format!("{value} = {text};"),

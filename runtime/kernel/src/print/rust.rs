@@ -117,7 +117,7 @@ impl Language for Rust<'_> {
         )
     }
 
-    fn expression(&self, kernel: &Kernel, inst: &Inst) -> Option<String> {
+    fn expression(&self, kernel: &Kernel, inst: &Inst, previous: Option<Value>) -> Option<String> {
         let lanes = format!("both({}, live)", inst.guard);
         let known = |array: &u32, index: &Value| match kernel[*index].op {
             Op::Word(at) if at < kernel.arrays[*array as usize] => Some(format!("a{array}[{at}]")),
@@ -126,6 +126,16 @@ impl Language for Rust<'_> {
         Some(match &inst.op {
             Op::Word(bits) => format!("splat({bits})"),
             Op::Bool(truth) => format!("mask({truth})"),
+            Op::Unary(Unary::Not, test)
+                if let Op::Binary(
+                    op @ (Binary::Equal | Binary::Less | Binary::LessSigned),
+                    a,
+                    b,
+                ) = kernel[*test].op
+                    && previous == Some(*test) =>
+            {
+                format!("not_{}({a}, {b})", snake_case(&op))
+            }
             Op::Unary(op, a) => format!("{}({a})", snake_case(op)),
             Op::Binary(Binary::Swept, row, _) => row.to_string(),
             Op::Binary(Binary::FloatMul, a, b) if kernel[inst.guard].op == Op::Loop => {

@@ -72,7 +72,7 @@ impl Language for Wgsl {
         format!("again_{body} = {again};\n{reads}{writes}}}")
     }
 
-    fn expression(&self, kernel: &Kernel, inst: &Inst) -> Option<String> {
+    fn expression(&self, kernel: &Kernel, inst: &Inst, _: Option<Value>) -> Option<String> {
         let is_constant = |value: &Value| matches!(kernel[*value].op, Op::Word(_));
         Some(match &inst.op {
             // Mesa 22 takes a choice between the bits of -1.0 and 0 for a negated boolean, and so

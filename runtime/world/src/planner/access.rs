@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use myriad_kernel::ir::{ColumnId, ColumnRef, Input, Op, TableId, Value};
+use myriad_kernel::ir::{ColumnId, ColumnRef, Input, Op, TableId};
 use myriad_kernel::{Result, passes};
 
 use super::column_after;
@@ -174,12 +174,10 @@ pub(super) fn keep_live_scratch(plan: &Plan, steps: &mut [Step]) -> Result<()> {
             }
             Step::Pass(pass) if plan.table(pass.table).holds_entities => {
                 let table = pass.table;
-                let is_dead = |op: &Op| matches!(*op, Op::Store { column, .. } if is_scratch(&ColumnRef { table, column }) && !live.contains(&ColumnRef { table, column }));
-                if pass.kernel.ops().any(is_dead) {
-                    pass.kernel = passes::rewritten(&pass.kernel, |_, op| {
-                        Ok(is_dead(op).then_some(Value::FALSE))
-                    })?;
-                }
+                let is_dead = |at| is_scratch(&at) && !live.contains(&at);
+                passes::drop_stores(&mut pass.kernel, |column| {
+                    is_dead(ColumnRef { table, column })
+                })?;
             }
             _ => {}
         }

@@ -5,6 +5,7 @@ use myriad_kernel::{Result, passes};
 
 use super::Reason;
 use super::access::{self, Access};
+use super::overwritten::drop_overwritten_stores;
 use crate::plan::{Pass, Plan, Step};
 
 /// Past this size a fused kernel spills registers and compiles slowly, for little saved traffic.
@@ -61,6 +62,7 @@ fn fuse_steps(plan: &Plan, steps: &[Step]) -> Result<(Vec<Step>, Vec<Option<Reas
         }
     }
     let mut steps: Vec<Step> = fused.into_iter().map(|(step, _)| step).collect();
+    drop_overwritten_stores(plan, &mut steps)?;
     access::keep_live_scratch(plan, &mut steps).map(|()| (steps, reasons))
 }
 

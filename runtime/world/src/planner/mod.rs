@@ -19,6 +19,7 @@ mod migrations;
 mod neighbours;
 mod networks;
 mod numerics;
+mod overwritten;
 mod pedigrees;
 mod picks;
 mod query;
