@@ -10,6 +10,7 @@ use myriad_world::executor::{Pool, Receipt, Status};
 use myriad_world::plan::{Barrier, Change, GENERATION_COLUMN, Plan, SLOT_COLUMN};
 
 use crate::column::Column;
+use crate::few::Few;
 use crate::prelude::hint::{AHEAD, prefetch};
 use crate::storage::List;
 use crate::team::{SharedWord, Team};
@@ -51,8 +52,8 @@ impl World {
         [births, deaths, self.books.rows[change.table.index()] as usize + births - deaths]
     }
 
-    fn needs(&self, barrier: &Barrier) -> Vec<(Pool, u64)> {
-        let mut needs = Vec::with_capacity(barrier.changes.len() + 1);
+    fn needs(&self, barrier: &Barrier) -> Few<(Pool, u64)> {
+        let mut needs = Few::new();
         let mut free = self.books.free as usize;
         for change in &barrier.changes {
             let [births, deaths, rows] = self.count(change);
@@ -156,6 +157,7 @@ impl World {
         });
         births.each(parts, |(queue, first, part)| rows.place(queue, part, first));
         rows.close(rows.holes.get(receipt.births as usize..).unwrap_or_default(), team);
+        drop(rows);
 
         self.books.rows[table] = receipt.rows;
         storage.dead[table].parts.clear();
@@ -166,7 +168,7 @@ impl World {
 /// A table while it is rearranged.
 struct Rows<'a> {
     /// The id's columns, the other state, and then the scratch that is carried.
-    columns: Vec<&'a [SharedWord]>,
+    columns: Few<&'a [SharedWord]>,
     /// How many rows there were.
     end: usize,
     /// The dead rows, ascending.

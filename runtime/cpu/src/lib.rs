@@ -8,6 +8,7 @@ mod batch;
 mod cache;
 mod compiler;
 mod effort;
+mod few;
 mod generate;
 mod index;
 mod join;

@@ -11,6 +11,7 @@ use myriad_world::plan::{Output, Pass, Reduction, WORLD_TABLE};
 use myriad_world::tree_sum;
 
 use crate::effort::Effort;
+use crate::few::Few;
 use crate::generate::{Binding, PassFunctions, Total};
 use crate::prelude::abi::{Call, View};
 use crate::program::{Function, Program};
@@ -19,14 +20,14 @@ use crate::world::World;
 
 /// Each total of a function, for each chunk.
 struct Totals {
-    numbers: Vec<u64>,
+    numbers: Few<u64>,
     stride: usize,
 }
 
 impl Totals {
     fn new(function: &Function, chunks: usize) -> Self {
         let stride = function.signature.totals.len().max(1);
-        Self { numbers: vec![0; chunks * stride], stride }
+        Self { numbers: Few::from_elem(0, chunks * stride), stride }
     }
 
     fn of(&self, total: usize) -> impl Iterator<Item = u64> {
@@ -35,7 +36,7 @@ impl Totals {
 }
 
 /// The views of a pass, which its chunks share.
-struct Views(Vec<View>);
+struct Views(Few<View>);
 
 // SAFETY: a chunk writes only its own rows and its own parts of lists, or else scatters
 // atomically, and a plan has no pass that gathers what it writes.
@@ -85,7 +86,7 @@ impl World {
             self.call(program, counter, pass.table, team, &mut counts)?;
             let needs =
                 queues(counter).map(|(at, queue)| (Pool::Records(queue), counts.of(at).sum()));
-            self.require(needs.collect())?;
+            self.require(needs)?;
             for (counted, queue) in queues(counter) {
                 let at = queues(kernel).find(|(_, pushed)| *pushed == queue).expect("it pushes").0;
                 let mut first = 0;

@@ -10,7 +10,7 @@ use crate::world::World;
 impl World {
     pub fn resize(&mut self, resize: &Resize) -> Result<(), Status> {
         let rows = resize.size.rows(&self.books);
-        self.require(vec![(Pool::Rows(resize.table), rows)])?;
+        self.require([(Pool::Rows(resize.table), rows)])?;
         self.books.rows[resize.table.index()] = rows as u32;
         Ok(())
     }

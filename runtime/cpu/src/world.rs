@@ -115,8 +115,9 @@ impl World {
     }
 
     /// Pauses unless each pool holds at least so many.
-    pub fn require(&mut self, mut needs: Vec<(Pool, u64)>) -> Result<(), Status> {
-        needs.retain(|(pool, size)| u64::from(*self.room.pool(*pool)) < *size);
+    pub fn require(&mut self, needs: impl IntoIterator<Item = (Pool, u64)>) -> Result<(), Status> {
+        let lacks = |(pool, size): &(Pool, u64)| u64::from(*self.room.pool(*pool)) < *size;
+        let needs = Vec::from_iter(needs.into_iter().filter(lacks));
         if needs.is_empty() { Ok(()) } else { Err(Status::Paused(needs)) }
     }
 }

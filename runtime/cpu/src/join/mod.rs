@@ -9,6 +9,7 @@ use myriad_kernel::ir::ColumnId;
 use myriad_world::join::{Join, partner};
 use myriad_world::plan::{Index, Plan};
 
+use crate::few::Few;
 use crate::index::{Counts, Task, Workspace, Written};
 use crate::team::Team;
 use crate::world::World;
@@ -89,7 +90,7 @@ impl<'a> Contenders<'a> {
         let block_rows = team.chunk_rows();
         // Each block lists its rows in a part of its own, where the ranks will later go.
         let (listed, space) = space.split_at_mut(cells.len());
-        let mut sizes = vec![0; cells.len().div_ceil(block_rows)];
+        let mut sizes = Few::from_elem(0, cells.len().div_ceil(block_rows));
         let blocks = cells.chunks(block_rows).zip(listed.chunks_mut(block_rows)).zip(&mut sizes);
         team.each(blocks.enumerate(), |(block, ((cells, listed), size))| {
             *size = set.sift(cells, (block * block_rows) as u32, listed);
