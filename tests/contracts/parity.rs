@@ -19,7 +19,7 @@ impl<F: Fn(&mut Plan) + Send + Sync> Backend for Tampered<F> {
         false
     }
 
-    fn bytes(&self, plan: &Plan, room: &Room) -> u64 {
+    fn bytes(&self, plan: &Arc<Plan>, room: &Room) -> u64 {
         self.0.bytes(plan, room)
     }
 

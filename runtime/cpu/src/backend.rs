@@ -1,12 +1,13 @@
 //! The CPU as a device.
 
-use myriad_world::Starts;
+use std::convert::Infallible;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use myriad_kernel::ir::ColumnId;
 use myriad_kernel::{Code, Error, Result};
+use myriad_world::Starts;
 use myriad_world::executor::{Backend, Executor, Founding, Room};
 use myriad_world::plan::Plan;
 
@@ -15,7 +16,9 @@ use crate::across::{Across, Layout};
 use crate::batch::Batch;
 use crate::cache::Cache;
 use crate::compiler::Compiler;
+use crate::generate::{Mirrored, mirrored};
 use crate::libraries::Libraries;
+use crate::memo::Memo;
 use crate::prelude::abi::MOST_LANES;
 use crate::program::Program;
 use crate::spare::Spare;
@@ -25,7 +28,7 @@ use crate::team::USUAL_CHUNK_ROWS;
 /// Settings of the CPU device. None of them changes a result.
 #[derive(Clone, Debug, Default)]
 pub struct CpuOptions {
-    /// The rows that a thread takes at a time: a power of two. Less than 16 counts as 16.
+    /// The rows that a thread takes at a time: a power of two. Less than 32 counts as 32.
     pub chunk_rows: Option<u32>,
     /// The instruction set, in place of the fastest that this CPU has.
     pub lanes: Option<Lanes>,
@@ -37,6 +40,8 @@ pub struct CpuOptions {
 #[derive(Debug)]
 pub struct Cpu {
     libraries: Libraries,
+    programs: Memo<Program>,
+    mirrors: Memo<Arc<Mirrored>>,
     chunk_rows: Option<usize>,
 }
 
@@ -54,6 +59,8 @@ impl Cpu {
         }
         Ok(Self {
             libraries: Libraries::new(Compiler::find(lanes)?, Cache::open(options.cache)),
+            programs: Memo::default(),
+            mirrors: Memo::default(),
             chunk_rows: options.chunk_rows.map(|rows| MOST_LANES.max(rows as usize)),
         })
     }
@@ -71,19 +78,16 @@ impl Cpu {
         self.libraries.compiler.lanes()
     }
 
-    fn build(&self, plan: Arc<Plan>, status: Option<ColumnId>) -> Result<Program> {
-        Program::build(plan, status, &self.libraries)
-    }
-
     fn across(
         &self,
-        plan: &Plan,
+        plan: &Arc<Plan>,
         layout: Layout,
         worlds: usize,
         foundings: impl Fn(Range<usize>) -> Vec<Founding> + Sync,
     ) -> Result<Box<dyn Executor>> {
-        let program =
-            self.build(layout.transpose(plan)?.into(), Some(ColumnId::new(layout.status)))?;
+        let status = Some(ColumnId::new(layout.status));
+        let build = || Program::build(&layout.transpose(plan)?, status, &self.libraries);
+        let program = self.programs.get(plan, build)?;
         Ok(Box::new(Across::new(program, layout, worlds, foundings, self.chunk_rows)))
     }
 }
@@ -93,12 +97,14 @@ impl Backend for Cpu {
         self.libraries.compiled()
     }
 
-    fn bytes(&self, plan: &Plan, room: &Room) -> u64 {
+    fn bytes(&self, plan: &Arc<Plan>, room: &Room) -> u64 {
         if let Some(layout) = Layout::of(plan) {
             return 4 * layout.columns() as u64;
         }
+        let Ok(mirrors) = self.mirrors.get(plan, || Ok::<_, Infallible>(mirrored(plan).into()));
         Storage::bytes(
             plan,
+            &mirrors,
             room,
             Spare::words(plan, room),
             self.chunk_rows.unwrap_or(USUAL_CHUNK_ROWS),
@@ -108,7 +114,10 @@ impl Backend for Cpu {
     fn start(&self, plan: Arc<Plan>, worlds: &[Founding]) -> Result<Box<dyn Executor>> {
         match Layout::of(&plan) {
             Some(layout) => self.across(&plan, layout, worlds.len(), |some| worlds[some].to_vec()),
-            None => Ok(Box::new(Batch::new(self.build(plan, None)?, worlds, self.chunk_rows)?)),
+            None => {
+                let build = || Program::build(&plan, None, &self.libraries);
+                Ok(Box::new(Batch::new(self.programs.get(&plan, build)?, worlds, self.chunk_rows)?))
+            }
         }
     }
 

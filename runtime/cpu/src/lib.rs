@@ -16,6 +16,7 @@ mod lanes;
 mod lasting;
 mod libraries;
 mod loans;
+mod memo;
 mod mirror;
 mod moves;
 mod pass;

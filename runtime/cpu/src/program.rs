@@ -14,16 +14,17 @@ use crate::generate::{Mirrored, PassFunctions, Signature, generate};
 use crate::libraries::{Libraries, entry};
 use crate::prelude::abi::Entry;
 
+#[derive(Clone)]
 pub struct Program {
     /// The plan, with kernels that expect the `joins`.
-    pub plan: Plan,
+    pub plan: Arc<Plan>,
     pub tracer: Option<Tracer>,
     pub joins: Vec<Join>,
     /// The positions of the sorts that need not be repeated.
     pub steady_sorts: Vec<usize>,
     pub mirrors: Mirrored,
     /// For each of [`Plan::steps`] that is a pass, its functions.
-    passes: Vec<Option<PassFunctions<Function>>>,
+    passes: Arc<[Option<PassFunctions<Function>>]>,
     /// Keeps the entries valid.
     _libraries: Vec<Arc<Library>>,
 }
@@ -36,8 +37,8 @@ pub struct Function {
 
 impl Program {
     /// Where the rows of the plan are worlds, `status` is the column that says which of them run.
-    pub fn build(plan: Arc<Plan>, status: Option<ColumnId>, libraries: &Libraries) -> Result<Self> {
-        let (plan, joins) = with_joins(&plan)?;
+    pub fn build(plan: &Plan, status: Option<ColumnId>, libraries: &Libraries) -> Result<Self> {
+        let (plan, joins) = with_joins(plan)?;
         let generated = generate(&plan, status)?;
         let libraries = libraries.with(&generated.functions)?;
         let link = |signature: Signature| {
@@ -56,7 +57,7 @@ impl Program {
         Ok(Self {
             steady_sorts: steady_sorts(&plan),
             mirrors: generated.mirrors,
-            plan,
+            plan: plan.into(),
             tracer: None,
             joins,
             passes: passes.collect::<Result<_>>()?,

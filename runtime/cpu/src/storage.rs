@@ -11,7 +11,7 @@ use myriad_world::executor::{Books, Room};
 use myriad_world::plan::Plan;
 
 use crate::column::{Column, Pages};
-use crate::generate::{Binding, Mirrored, count_columns, mirrored};
+use crate::generate::{Binding, Mirrored, count_columns};
 use crate::lasting::Lasting;
 use crate::mirror::Mirror;
 use crate::prelude::abi::MOST_LANES;
@@ -198,6 +198,7 @@ impl Storage {
     /// The most memory that a world with this room takes, also while it grows to it.
     pub fn bytes(
         plan: &Plan,
+        mirrored: &Mirrored,
         room: &Room,
         spare_words: impl Iterator<Item = u64>,
         chunk_rows: usize,
@@ -207,7 +208,7 @@ impl Storage {
         /// A list's structure, or a chunk's part of a list with its total.
         const PER_PART: u64 = 96;
         let sizes = layout(plan, room).into_iter().map(|(_, words)| words);
-        let mirrors = mirrored(plan).into_iter().flat_map(|(table, columns)| {
+        let mirrors = mirrored.iter().flat_map(|(table, columns)| {
             Mirror::words(padded_rows(room, table.index()), columns.len())
         });
         let sizes = sizes.chain(spare_words).chain(mirrors).map(Column::bytes);

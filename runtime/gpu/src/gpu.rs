@@ -110,7 +110,7 @@ impl Backend for Gpu {
         SHORTEST_LEASE
     }
 
-    fn bytes(&self, plan: &Plan, room: &Room) -> u64 {
+    fn bytes(&self, plan: &Arc<Plan>, room: &Room) -> u64 {
         storage::peak_bytes(plan, room, self.sizing)
     }
 

@@ -32,7 +32,7 @@ pub trait Backend: Send + Sync {
 
     /// The memory that one world takes with this much room, with all that the executor adds.
     /// It never falls as the room grows.
-    fn bytes(&self, plan: &Plan, room: &Room) -> u64;
+    fn bytes(&self, plan: &Arc<Plan>, room: &Room) -> u64;
 
     /// Times a plain copy of a large buffer, in bytes read plus written per second.
     fn copy_bandwidth(&self) -> Result<f64> {

@@ -15,7 +15,7 @@ struct Liar(Lie);
 struct Lying(Box<dyn Executor>, Lie);
 
 impl Backend for Liar {
-    fn bytes(&self, plan: &Plan, room: &Room) -> u64 {
+    fn bytes(&self, plan: &Arc<Plan>, room: &Room) -> u64 {
         Reference.bytes(plan, room)
     }
 

@@ -53,7 +53,7 @@ struct Executors {
 }
 
 impl Backend for Lockstep {
-    fn bytes(&self, plan: &Plan, room: &Room) -> u64 {
+    fn bytes(&self, plan: &Arc<Plan>, room: &Room) -> u64 {
         RIGS[0].cpu.bytes(plan, room)
     }
 

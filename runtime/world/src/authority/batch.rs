@@ -226,7 +226,7 @@ impl Batch {
     }
 
     /// The memory of a world that has these books, and no room to spare.
-    pub fn first_bytes(backend: &dyn Backend, plan: &Plan, books: &Books) -> u64 {
+    pub fn first_bytes(backend: &dyn Backend, plan: &Arc<Plan>, books: &Books) -> u64 {
         BYTES_PER_WORLD.saturating_add(backend.bytes(plan, &rooms::exact(plan, books)))
     }
 

@@ -1,5 +1,7 @@
 //! Decides how much room each world has, within the memory limit.
 
+use std::sync::Arc;
+
 use bytesize::ByteSize;
 use myriad_kernel::{Code, Error, Result};
 
@@ -16,7 +18,7 @@ const ROWS_PER_FREE_ID: u64 = 4;
 /// The memory of a batch.
 pub(super) struct Budget<'a> {
     pub backend: &'a dyn Backend,
-    pub plan: &'a Plan,
+    pub plan: &'a Arc<Plan>,
     pub limit: u64,
     pub used: u64,
 }

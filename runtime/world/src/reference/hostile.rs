@@ -19,7 +19,7 @@ impl Backend for Hostile {
         true
     }
 
-    fn bytes(&self, plan: &Plan, room: &Room) -> u64 {
+    fn bytes(&self, plan: &Arc<Plan>, room: &Room) -> u64 {
         Reference.bytes(plan, room)
     }
 

@@ -35,7 +35,7 @@ impl Backend for Reference {
         false
     }
 
-    fn bytes(&self, plan: &Plan, room: &Room) -> u64 {
+    fn bytes(&self, plan: &Arc<Plan>, room: &Room) -> u64 {
         // Beside its columns, a row has a mark and a place in a barrier's or an index's lists.
         let tables = plan
             .tables
