@@ -66,6 +66,30 @@ fn stencils_match_at_every_sort_of_edge() {
 }
 
 #[test]
+fn a_stencil_may_read_a_cell_again_under_another_condition() {
+    let manifest = r#"
+        systems = [{ name = "mix" }]
+        grids.room = { size = [100, 5], edges = "EDGES", components = ["A", "B"], init = "sow" }
+    "#;
+    let code = "
+        struct A { word: u32 }
+        struct B { word: u32 }
+        fn sow(a: ptr<function, A>, b: ptr<function, B>) { a.word = rand_u32(); b.word = rand_u32(); }
+        fn mix(a: ptr<function, A>) {
+            let there = cell() + vec2(1, 0);
+            var sum = B_at(there).word;
+            if cell().y == 1 { sum = A_at(there).word; }
+            if cell().y == 2 { sum ^= 5u * A_at(there).word; }
+            for (var i = 0u; i < a.word % 4u; i++) { sum = 3u * sum + A_at(there).word; }
+            if cell().y == 3 { sum += A_at(there).word; }
+            a.word = sum;
+        }";
+    for edges in ["clamp", "open", "wrap"] {
+        compare(&Model::from_text(&manifest.replace("EDGES", edges), code).unwrap(), &[&[]], 2);
+    }
+}
+
+#[test]
 fn microbes_match_while_they_boom_and_die_out() {
     let boom = [("founders", 1.0), ("birth", 1.0), ("upkeep", 0.0)];
     check("microbes", &[&boom, &[("founders", 40_001.0), ("upkeep", 1.5)]], 16);

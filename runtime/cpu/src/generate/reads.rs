@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use myriad_kernel::ir::{ColumnId, ColumnRef, Input, Inst, Op, Type, Value};
+use myriad_kernel::ir::{ColumnId, ColumnRef, Input, Inst, Kernel, Op, Type, Value};
 use myriad_kernel::print::Rust;
 use myriad_world::plan::{Plan, WORLD_TABLE};
 
@@ -88,7 +88,7 @@ impl Function<'_> {
         let (mut offsets, mut declarations, mut loads) = <(String, String, String)>::default();
         let mut ahead = BTreeMap::new();
         for gather in gathers {
-            if let op @ Op::Gather { source, row } = &kernel[gather].op
+            if let Op::Gather { source, row } = &kernel[gather].op
                 && !self.counts.contains(source)
             {
                 let (view, number) = (self.bind(Binding::Column(*source)), known.len());
@@ -101,7 +101,7 @@ impl Function<'_> {
                 loads += &format!("known{number} = load({view}, {first});\n");
                 // A stencil mostly ends on the one line that no earlier cell has read.
                 ahead.insert(*source, format!("prefetch_vector({view}.words, {first} + AHEAD);\n"));
-                known.push(op);
+                known.push(gather);
                 end = gather.index() + 1;
             }
         }
@@ -109,10 +109,13 @@ impl Function<'_> {
             return None;
         }
         loads.extend(ahead.into_values());
-        let by_lane = self.printer.range(start..end, &mut |inst| match known
-            .iter()
-            .position(|op| **op == inst.op)
-        {
+        // The same gather may come again under another guard, where the first has been skipped.
+        let number = |kernel: &Kernel, inst: &Inst| {
+            let value =
+                Value::new(kernel.insts.element_offset(inst).expect("it is the kernel's own"));
+            known.iter().position(|gather| *gather == value)
+        };
+        let by_lane = self.printer.range(start..end, &mut |inst| match number(kernel, inst) {
             Some(number) => format!("{{ known{number} = {}; known{number} }}", self.spell(inst)),
             None if inst.ty == Type::Nothing => String::new(),
             None if inst.op.is_effect() => "splat(0)".into(),
@@ -120,8 +123,7 @@ impl Function<'_> {
         });
         let body = without_rows(kernel, &known, end);
         let body = Rust::of(&body).range(start..kernel.insts.len(), &mut |inst| {
-            let number = known.iter().position(|op| **op == inst.op);
-            number.map_or_else(|| self.spell(inst), |number| format!("known{number}"))
+            number(&body, inst).map_or_else(|| self.spell(inst), |number| format!("known{number}"))
         });
         let widths = list(kernel.ops().filter_map(|op| match op {
             Op::Input(Input::RowQuotient(width)) => Some(constant(self.plan)(*width)),

@@ -145,7 +145,7 @@ fn binary(op: Binary, (a, left): (Value, Shape), (b, right): (Value, Shape)) -> 
 
 /// The kernel without the work that only finds the rows of the `known` gathers, all before `end`.
 /// The compiler would keep the branches around that work.
-pub fn without_rows(kernel: &Kernel, known: &[&Op], end: usize) -> Kernel {
+pub fn without_rows(kernel: &Kernel, known: &[Value], end: usize) -> Kernel {
     let mut kernel = kernel.clone();
     let mut is_used = vec![false; kernel.insts.len()];
     for (position, inst) in kernel.insts.iter_mut().enumerate().rev() {
@@ -154,7 +154,7 @@ pub fn without_rows(kernel: &Kernel, known: &[&Op], end: usize) -> Kernel {
             Type::Word if is_idle => inst.op = Op::Word(0),
             Type::Bool if is_idle => inst.op = Op::Bool(false),
             // Its words are at hand, and are not worth a branch.
-            _ if known.contains(&&inst.op) => inst.guard = Value::TRUE,
+            _ if known.contains(&Value::new(position)) => inst.guard = Value::TRUE,
             _ => {
                 is_used[inst.guard.index()] = true;
                 inst.op.for_each_operand(|operand| is_used[operand.index()] = true);
