@@ -102,6 +102,30 @@ fn a_model_with_every_sort_of_instruction_matches() {
 }
 
 #[test]
+fn the_largest_local_arrays_are_cleared_for_each_row_and_each_round() {
+    let manifest = r#"
+        kinds.Thing = { components = ["Value"], count = 70 }
+        systems = [{ name = "work" }]
+    "#;
+    let code = "
+        struct Value { word: u32 }
+        fn work(value: ptr<function, Value>) {
+            var outer: array<u32, 8192>;
+            for (var round = rand_below(3u); round < 2u; round++) {
+                if rand() < 0.7 {
+                    var inner: array<u32, 8192>;
+                    inner[8190u + rand_below(2u)] += 1u + rand_below(9u);
+                    outer[rand_below(2u)] += inner[8191u - round] + 3u * inner[rand_below(2u)];
+                    inner[rand_below(2u)] = 5u;
+                    value.word += inner[round];
+                }
+            }
+            value.word = 7u * value.word + outer[rand_below(2u)];
+        }";
+    compare(&Model::from_text(manifest, code).unwrap(), &[&[]], 2);
+}
+
+#[test]
 fn faults_match_and_end_the_pass() {
     let manifest = r#"
         loop_budget = 100000

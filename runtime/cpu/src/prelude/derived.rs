@@ -302,6 +302,11 @@ pub fn write_element(element: &mut Words, value: Words, lanes: Mask) {
     unsafe { std::ptr::write_volatile(element, select(lanes, value, *element)) }
 }
 
+#[inline(never)]
+pub fn fill(elements: &mut [Words], value: Words, lanes: Mask) {
+    elements.iter_mut().for_each(|element| write_element(element, value, lanes));
+}
+
 /// Writes to each element the word of `from` where `condition` holds, and elsewhere `otherwise`.
 #[inline(never)]
 pub fn land(elements: &mut [Words], from: &[Words], condition: Mask, otherwise: Words, lanes: Mask) {

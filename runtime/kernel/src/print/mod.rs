@@ -42,6 +42,10 @@ trait Language {
         again: Value,
         updates: &[(Value, Value)],
     ) -> String;
+    /// One statement that stands for the first so many of `values`, which share a guard.
+    fn at_once(_kernel: &Kernel, _values: &[Value]) -> Option<(String, usize)> {
+        None
+    }
     /// `None` for what the executor spells. The operands of `previous` are still in scope.
     fn expression(&self, kernel: &Kernel, inst: &Inst, previous: Option<Value>) -> Option<String>;
 }
@@ -110,7 +114,18 @@ fn print<L: Language>(
         }
         lines.extend(branches.then(|| L::branch(guard)));
         let mut previous = None;
-        for (value, inst) in run.iter().chain(choices).map(|value| (*value, &kernel[*value])) {
+        let mut unprinted = run;
+        let mut choices = choices.iter();
+        loop {
+            if let Some((statement, covered)) = L::at_once(kernel, unprinted) {
+                lines.push(statement);
+                unprinted = &unprinted[covered..];
+                continue;
+            }
+            let Some(&value) = unprinted.split_off_first().or_else(|| choices.next()) else {
+                break;
+            };
+            let inst = &kernel[value];
             let text = language
                 .expression(kernel, inst, previous.replace(value))
                 .unwrap_or_else(|| spell(inst));

@@ -7,6 +7,9 @@ use super::{COST_OF_A_BRANCH, Language, Spell, list, local_arrays, print, table_
 use crate::ir::{Binary, Inst, Kernel, Op, Type, Unary, Value};
 use crate::loops::Lockstep;
 
+/// Fewer like writes than this are left for the compiler to see through.
+const LEAST_FILLED: usize = 64;
+
 /// Prints the parts of one kernel.
 pub struct Rust<'k> {
     kernel: &'k Kernel,
@@ -29,7 +32,22 @@ impl<'k> Rust<'k> {
         let uniforms = self.kernel.insts.partition_point(|inst| inst.uniform);
         let arrays = local_arrays(self.kernel)
             .map(|(array, length)| format!("let mut a{array} = [splat(0); {length}];\n"));
-        arrays.collect::<String>() + &self.range(0..uniforms, spell)
+        // A known element is spelled as a number, so its index needs no vector.
+        let mut is_named = vec![false; self.kernel.insts.len()];
+        for op in self.kernel.ops() {
+            let is_known = |array, index| known_element(self.kernel, array, index).is_some();
+            match *op {
+                Op::WriteLocal { array, index, value } if is_known(array, index) => {
+                    is_named[value.index()] = true
+                }
+                _ => op.for_each_operand(|operand| is_named[operand.index()] = true),
+            }
+        }
+        let mut printed = values(0..uniforms);
+        printed.retain(|value| {
+            is_named[value.index()] || !matches!(self.kernel[*value].op, Op::Word(_))
+        });
+        arrays.collect::<String>() + &self.values(&printed, COST_OF_A_BRANCH, spell)
     }
 
     /// The statements of some later instructions, with whole loops, for one vector of rows. They
@@ -117,11 +135,27 @@ impl Language for Rust<'_> {
         )
     }
 
+    /// Clearing a large array element by element would take `rustc` minutes.
+    fn at_once(kernel: &Kernel, values: &[Value]) -> Option<(String, usize)> {
+        let write = |at: &Value| match kernel[*at].op {
+            Op::WriteLocal { array, index, value } => {
+                Some((array, known_element(kernel, array, index)?, value))
+            }
+            _ => None,
+        };
+        let (array, first, value) = write(values.first()?)?;
+        let goes_on = |(at, element): &(&Value, u32)| write(at) == Some((array, *element, value));
+        let count = values.iter().zip(first..).take_while(goes_on).count();
+        let (end, guard) = (first as usize + count, kernel[values[0]].guard);
+        let statement =
+            || format!("fill(&mut a{array}[{first}..{end}], {value}, both({guard}, live));");
+        (count >= LEAST_FILLED).then(|| (statement(), count))
+    }
+
     fn expression(&self, kernel: &Kernel, inst: &Inst, previous: Option<Value>) -> Option<String> {
         let lanes = format!("both({}, live)", inst.guard);
-        let known = |array: &u32, index: &Value| match kernel[*index].op {
-            Op::Word(at) if at < kernel.arrays[*array as usize] => Some(format!("a{array}[{at}]")),
-            _ => None,
+        let known = |array: &u32, index: &Value| {
+            known_element(kernel, *array, *index).map(|at| format!("a{array}[{at}]"))
         };
         Some(match &inst.op {
             Op::Word(bits) => format!("splat({bits})"),
@@ -181,6 +215,13 @@ impl Language for Rust<'_> {
             },
             _ => return None,
         })
+    }
+}
+
+fn known_element(kernel: &Kernel, array: u32, index: Value) -> Option<u32> {
+    match kernel[index].op {
+        Op::Word(at) if at < kernel.arrays[array as usize] => Some(at),
+        _ => None,
     }
 }
 
