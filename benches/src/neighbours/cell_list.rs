@@ -7,11 +7,10 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::{Pod, cast};
 use rayon::prelude::*;
-use wide::f32x8;
 
+use super::lanes::{Floats, LANES};
 use crate::ecs::TASK_ROWS;
 
-pub const LANES: usize = 8;
 /// Each sorter has a count for every cell, and those are summed on one thread.
 const MOST_SORTERS: usize = 8;
 
@@ -115,20 +114,20 @@ impl<const N: usize> CellList<N> {
         array::from_fn(|field| self.columns[field][place])
     }
 
-    /// Visits the members of consecutive cells, eight at a time, with a mask of the lanes in use.
+    /// Visits the members of consecutive cells, a vector at a time, with a mask of the lanes in use.
     #[inline(always)]
-    pub(super) fn scan(&self, cells: Range<usize>, mut visit: impl FnMut([f32x8; N], f32x8)) {
+    pub(super) fn scan(&self, cells: Range<usize>, mut visit: impl FnMut([Floats; N], Floats)) {
         let (mut place, end) = (self.starts[cells.start] as usize, self.starts[cells.end] as usize);
-        let mut lanes = f32x8::from([0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]);
-        let members = f32x8::splat((end - place) as i32 as f32);
+        let mut lanes = Floats::from(array::from_fn::<_, LANES, _>(|lane| lane as f32));
+        let members = Floats::splat((end - place) as i32 as f32);
         while place < end {
             let load = |field: usize| {
                 let floats = &self.columns[field][place..place + LANES];
-                f32x8::from(<[f32; LANES]>::try_from(floats).expect("a whole vector"))
+                Floats::from(<[f32; LANES]>::try_from(floats).expect("a whole vector"))
             };
             visit(array::from_fn(load), lanes.simd_lt(members));
             place += LANES;
-            lanes += f32x8::splat(LANES as f32);
+            lanes += Floats::splat(LANES as f32);
         }
     }
 }

@@ -4,9 +4,8 @@ use std::array;
 
 use fastrand::Rng;
 use myriad::{Model, Result, Runtime, Simulation};
-use wide::{f32x8, u32x8};
 
-use super::cell_list::LANES;
+use super::lanes::{Floats, LANES, compress};
 use super::{CellList, Rule, SLICES, Swarm};
 use crate::ecs::components;
 use crate::workload::{SEED, Subject, start_one, start_peer};
@@ -75,7 +74,7 @@ impl Circles {
             at.saturating_sub(slices)..(at + slices + 1).min(self.side * slices)
         };
         let [x, y, z] = self.locate(point);
-        let (columns, centre) = (around(x, SLICES), point.map(f32x8::splat));
+        let (columns, centre) = (around(x, SLICES), point.map(Floats::splat));
         let mut count = 0;
         for z in around(z, 1) {
             for y in around(y, 1) {
@@ -83,9 +82,9 @@ impl Circles {
                 list.scan(line + columns.start..line + columns.end, |others, present| {
                     let offset = array::from_fn(|axis| others[axis] - centre[axis]);
                     let squared = squared_length(offset);
-                    let within = squared.simd_lt(f32x8::splat(RADIUS * RADIUS));
+                    let within = squared.simd_lt(Floats::splat(RADIUS * RADIUS));
                     count =
-                        near.put(count, offset, present & within & squared.simd_gt(f32x8::ZERO));
+                        near.put(count, offset, present & within & squared.simd_gt(Floats::ZERO));
                 });
             }
         }
@@ -115,24 +114,9 @@ impl Rule<3> for Circles {
     }
 }
 
-fn squared_length([x, y, z]: [f32x8; 3]) -> f32x8 {
+fn squared_length([x, y, z]: [Floats; 3]) -> Floats {
     x.mul_add(x, y.mul_add(y, z * z))
 }
-
-/// For each mask of lanes, the shuffle that brings its lanes to the front.
-static PACKINGS: [[u32; LANES]; 1 << LANES] = {
-    let mut packings = [[0; LANES]; 1 << LANES];
-    let mut mask = 0;
-    while mask < packings.len() {
-        let (mut rest, mut front) = (mask, 0);
-        while rest != 0 {
-            packings[mask][front] = rest.trailing_zeros();
-            (rest, front) = (rest & (rest - 1), front + 1);
-        }
-        mask += 1;
-    }
-    packings
-};
 
 /// The offsets to one point's neighbours, packed so that no sine is taken for a mere candidate.
 #[derive(Default)]
@@ -140,31 +124,30 @@ struct Neighbours {
     /// Always with a vector's room past the last.
     offsets: [Vec<f32>; 3],
     count: usize,
-    phases: Vec<f32x8>,
+    phases: Vec<Floats>,
 }
 
 impl Neighbours {
     /// Puts the chosen lanes at `place`, and returns the place after them.
     #[inline(always)]
-    fn put(&mut self, place: usize, offset: [f32x8; 3], chosen: f32x8) -> usize {
-        let mask = chosen.to_bitmask() as u8;
-        let packing = u32x8::from(PACKINGS[usize::from(mask)]);
+    fn put(&mut self, place: usize, offset: [Floats; 3], chosen: Floats) -> usize {
+        let mask = chosen.to_bitmask();
         for (column, axis) in self.offsets.iter_mut().zip(offset) {
             if column.len() < place + 2 * LANES {
                 column.resize(2 * (place + LANES), 0.0);
             }
-            column[place..place + LANES].copy_from_slice(&axis.shuffle(packing).to_array());
+            column[place..place + LANES].copy_from_slice(&compress(axis, mask).to_array());
         }
         place + mask.count_ones() as usize
     }
 
-    fn vector(&self, number: usize) -> [f32x8; 3] {
-        self.offsets.each_ref().map(|column| f32x8::from(column.as_chunks::<LANES>().0[number]))
+    fn vector(&self, number: usize) -> [Floats; 3] {
+        self.offsets.each_ref().map(|column| Floats::from(column.as_chunks::<LANES>().0[number]))
     }
 
     fn mean_push(&mut self) -> [f32; 3] {
         let vectors = self.count.div_ceil(LANES);
-        self.phases.resize(vectors, f32x8::ZERO);
+        self.phases.resize(vectors, Floats::ZERO);
         for number in 0..vectors {
             self.phases[number] = squared_length(self.vector(number)).sqrt() * WAVE_NUMBER;
         }
@@ -173,11 +156,11 @@ impl Neighbours {
         used.iter_mut().for_each(|phase| *phase = phase.sin());
         spare.fill(0.0);
 
-        let mut sum = [f32x8::ZERO; 3];
+        let mut sum = [Floats::ZERO; 3];
         for (number, &sine) in self.phases.iter().enumerate() {
             let offset = self.vector(number);
             // A spare lane may have no length, and must not give 0 / 0.
-            let weight = sine / squared_length(offset).sqrt().fast_max(f32x8::splat(1e-30));
+            let weight = sine / squared_length(offset).sqrt().fast_max(Floats::splat(1e-30));
             sum = array::from_fn(|axis| weight.mul_add(offset[axis], sum[axis]));
         }
         sum.map(|sum| STRENGTH * sum.reduce_add() / self.count.max(1) as f32)

@@ -4,8 +4,8 @@ use std::array;
 
 use fastrand::Rng;
 use myriad::{Model, Result, Runtime, Simulation};
-use wide::f32x8;
 
+use super::lanes::Floats;
 use super::{CellList, Rule, SLICES, Swarm};
 use crate::ecs::components;
 use crate::workload::{SEED, Subject, start_one, start_peer};
@@ -104,25 +104,25 @@ impl Flocking {
         }
         // The bird has counted itself, at no offset.
         let neighbours = (sums.count.reduce_add() - 1.0).max(1.0);
-        let [x_sum, y_sum] = sums.steering.map(f32x8::reduce_add);
+        let [x_sum, y_sum] = sums.steering.map(Floats::reduce_add);
         [(x_sum - MATCHING * vx) / neighbours, (y_sum - MATCHING * vy) / neighbours]
     }
 }
 
 #[derive(Default)]
 struct Sums {
-    count: f32x8,
-    steering: [f32x8; 2],
+    count: Floats,
+    steering: [Floats; 2],
 }
 
 impl Sums {
     #[inline(always)]
-    fn add(&mut self, from: [f32; 2], [x, y, vx, vy]: [f32x8; 4], present: f32x8) {
+    fn add(&mut self, from: [f32; 2], [x, y, vx, vy]: [Floats; 4], present: Floats) {
         let (dx, dy) = (x - from[0], y - from[1]);
         let squared = dx.mul_add(dx, dy * dy);
-        let seen = present & squared.simd_le(f32x8::splat(SIGHT.pow(2) as f32));
-        let pull = COHESION - (squared.simd_lt(f32x8::ONE) & f32x8::splat(SEPARATION));
-        self.count += seen & f32x8::ONE;
+        let seen = present & squared.simd_le(Floats::splat(SIGHT.pow(2) as f32));
+        let pull = COHESION - (squared.simd_lt(Floats::ONE) & Floats::splat(SEPARATION));
+        self.count += seen & Floats::ONE;
         self.steering[0] += seen & pull.mul_add(dx, vx * MATCHING);
         self.steering[1] += seen & pull.mul_add(dy, vy * MATCHING);
     }

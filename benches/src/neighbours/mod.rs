@@ -1,11 +1,12 @@
 //! Models in which every entity looks at those near it, and then all move together.
 //!
 //! Each tick a peer copies its entities into columns sorted by cell, so that the candidates in a line
-//! of cells are consecutive and can be tested eight at a time.
+//! of cells are consecutive and can be tested a vector at a time.
 
 mod cell_list;
 pub mod circles;
 pub mod flocking;
+mod lanes;
 
 use rayon::prelude::*;
 
