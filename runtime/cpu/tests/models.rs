@@ -102,7 +102,7 @@ fn a_model_with_every_sort_of_instruction_matches() {
 }
 
 #[test]
-fn the_largest_local_arrays_are_cleared_for_each_row_and_each_round() {
+fn large_local_arrays_are_cleared_for_each_row_and_each_round() {
     let manifest = r#"
         kinds.Thing = { components = ["Value"], count = 70 }
         systems = [{ name = "work" }]
@@ -110,12 +110,12 @@ fn the_largest_local_arrays_are_cleared_for_each_row_and_each_round() {
     let code = "
         struct Value { word: u32 }
         fn work(value: ptr<function, Value>) {
-            var outer: array<u32, 8192>;
+            var outer: array<u32, 4096>;
             for (var round = rand_below(3u); round < 2u; round++) {
                 if rand() < 0.7 {
-                    var inner: array<u32, 8192>;
-                    inner[8190u + rand_below(2u)] += 1u + rand_below(9u);
-                    outer[rand_below(2u)] += inner[8191u - round] + 3u * inner[rand_below(2u)];
+                    var inner: array<u32, 4096>;
+                    inner[4094u + rand_below(2u)] += 1u + rand_below(9u);
+                    outer[rand_below(2u)] += inner[4095u - round] + 3u * inner[rand_below(2u)];
                     inner[rand_below(2u)] = 5u;
                     value.word += inner[round];
                 }

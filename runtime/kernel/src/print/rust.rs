@@ -135,7 +135,7 @@ impl Language for Rust<'_> {
         )
     }
 
-    /// Clearing a large array element by element would take `rustc` minutes.
+    /// Clearing a large array element by element would keep `rustc` busy for seconds.
     fn at_once(kernel: &Kernel, values: &[Value]) -> Option<(String, usize)> {
         let write = |at: &Value| match kernel[*at].op {
             Op::WriteLocal { array, index, value } => {
